@@ -1,0 +1,1 @@
+"""The integer netlist of a fixed form: operations, interpreter, lowering and passes."""

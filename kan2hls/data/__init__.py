@@ -1,0 +1,1 @@
+"""Recipes, users' tables and splits."""

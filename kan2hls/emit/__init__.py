@@ -1,0 +1,1 @@
+"""HLS and Verilog projects, printed from templates."""

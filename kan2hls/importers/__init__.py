@@ -1,0 +1,1 @@
+"""Models trained elsewhere: pykan, efficient-kan and torch MLPs."""

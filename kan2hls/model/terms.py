@@ -1,0 +1,138 @@
+"""The terms that a layer sums. Each reads the inputs `sources` and adds to the sums `targets`.
+
+`add_to(sums, x)` works on one row per node, x (inputs, n) and sums (width, n), so that every
+edge runs over contiguous memory. An edge whose constants are all zero is pruned.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kan2hls.model import splines
+from kan2hls.model.arrays import Floats, Ints, require
+from kan2hls.model.functions import FUNCTIONS
+
+
+@dataclass(frozen=True, eq=False)
+class Dense:
+    """An activation, then a matrix. In a fixed Network: identity or relu, and whole weights."""
+
+    sources: Ints  # (I,)
+    targets: Ints  # (O,), distinct
+    weights: Floats  # (I, O)
+    activation: str = "identity"
+
+    def __post_init__(self) -> None:
+        require(self.activation in FUNCTIONS, f"unknown activation {self.activation!r}")
+        _require_block(self, self.weights, 2)
+
+    @property
+    def parameters(self) -> int:
+        return int(np.count_nonzero(self.weights))
+
+    def add_to(self, sums: Floats, x: Floats) -> None:
+        sums[self.targets] += self.weights.T @ FUNCTIONS[self.activation](x[self.sources])
+
+
+@dataclass(frozen=True, eq=False)
+class Spline:
+    """A B-spline on every edge, with one row of knots per input; zero outside the knots."""
+
+    sources: Ints  # (I,)
+    targets: Ints  # (O,), distinct
+    knots: Floats  # (I, K), not decreasing
+    coefficients: Floats  # (I, O, K - order - 1)
+
+    def __post_init__(self) -> None:
+        _require_block(self, self.coefficients, 3)
+        require(len(self.knots) == len(self.sources), "a spline has one row of knots per input")
+        require(self.order >= 0, "a spline has more knots than coefficients")
+        require((np.diff(self.knots) >= 0).all(), "a spline's knots do not decrease")
+
+    @property
+    def order(self) -> int:
+        return self.knots.shape[1] - self.coefficients.shape[2] - 1
+
+    @property
+    def parameters(self) -> int:
+        return int(np.count_nonzero(self.coefficients))
+
+    def add_to(self, sums: Floats, x: Floats) -> None:
+        edges = zip(self.knots, self.coefficients, self.sources, strict=True)
+        sums[self.targets] += np.transpose(sum(splines.evaluate(k, c, x[i]) for k, c, i in edges))
+
+
+@dataclass(frozen=True, eq=False)
+class Polynomial:
+    """A polynomial on every edge. The constants are gathered in the layer's bias."""
+
+    sources: Ints  # (I,)
+    targets: Ints  # (O,), distinct
+    coefficients: Floats  # (I, O, degree); [..., m] multiplies x ** (m + 1)
+
+    def __post_init__(self) -> None:
+        _require_block(self, self.coefficients, 3)
+
+    @property
+    def parameters(self) -> int:
+        return int(np.count_nonzero(self.coefficients))
+
+    def add_to(self, sums: Floats, x: Floats) -> None:
+        inputs = x[self.sources]
+        power = np.ones_like(inputs)
+        for coefficients in self.coefficients.T:
+            power *= inputs
+            sums[self.targets] += coefficients @ power
+
+
+@dataclass(frozen=True, eq=False)
+class Formula:
+    """A list of uses of one library function: use t adds gain * function(slope * x + offset)."""
+
+    sources: Ints  # (T,)
+    targets: Ints  # (T,), which may repeat
+    function: str
+    slope: Floats  # (T,)
+    offset: Floats  # (T,)
+    gain: Floats  # (T,)
+
+    def __post_init__(self) -> None:
+        require(self.function in FUNCTIONS, f"unknown function {self.function!r}")
+        fields = (self.sources, self.targets, self.slope, self.offset, self.gain)
+        require(len({field.shape for field in fields}) == 1, "a formula's lists are equally long")
+
+    @property
+    def parameters(self) -> int:
+        return int(np.count_nonzero([self.slope, self.offset, self.gain]))
+
+    def add_to(self, sums: Floats, x: Floats) -> None:
+        scatter = np.zeros((len(sums), len(self.targets)))
+        scatter[self.targets, np.arange(len(self.targets))] = self.gain
+        arguments = self.slope[:, None] * x[self.sources] + self.offset[:, None]
+        sums += scatter @ FUNCTIONS[self.function](arguments)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A look-up on every edge of a fixed Network, addressed by the input's own value."""
+
+    sources: Ints  # (I,)
+    targets: Ints  # (O,), distinct
+    entries: Ints  # (I, O, size); every value that a source can take lies in 0 .. size - 1
+
+    def __post_init__(self) -> None:
+        _require_block(self, self.entries, 3)
+
+    @property
+    def parameters(self) -> int:
+        return int(self.entries.any(axis=2).sum()) * self.entries.shape[2]
+
+
+def _require_block(term: "Term", constants: Floats | Ints, rank: int) -> None:
+    shape = (len(term.sources), len(term.targets))
+    require(constants.ndim == rank and constants.shape[:2] == shape, "a term has one row per edge")
+    require(len(set(term.targets)) == len(term.targets), "a term's targets are distinct")
+
+
+FloatTerm = Dense | Spline | Polynomial | Formula
+Term = FloatTerm | Table

@@ -1,0 +1,1 @@
+"""Problem files, their residuals, and the solvers."""

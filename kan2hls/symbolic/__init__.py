@@ -1,0 +1,1 @@
+"""The pass that replaces splines by formulas."""

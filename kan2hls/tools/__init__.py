@@ -1,0 +1,1 @@
+"""Drivers for g++, Yosys, Vitis and Vivado, and parsers for their reports."""
