@@ -1,0 +1,171 @@
+"""Learn what each input column is, and turn a table's cells into a model's values."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from kan2hls.data.cells import MISSING
+from kan2hls.data.table import Table, listing, tidy_name
+from kan2hls.errors import InputError
+from kan2hls.model.arrays import Floats, Ints
+from kan2hls.model.schema import Column
+
+# An 8-bit code also has to hold the rare categories and the missing cell.
+MAX_CATEGORIES = 254
+# A category seen in fewer training rows is rare.
+MIN_CATEGORY_ROWS = 3
+# A column is heavy-tailed if its standard deviation and its reach from the median are these
+# multiples of the spread of its middle half.
+HEAVY_DEVIATION, HEAVY_REACH = 3, 30
+
+_ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|index|key|serial|row)|unnamed: 0)|.*[a-z]I[dD]")
+_DATE = r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4})([T ].*)?"
+
+
+def learn_columns(
+    table: Table,
+    names: Sequence[str],
+    training: Ints,
+    categorical: Sequence[str] = (),
+    numeric: Sequence[str] = (),
+) -> tuple[tuple[Column, ...], list[str]]:
+    """Return the usable columns among `names`, and a note on each kind of treatment.
+
+    Scaling and the choice of categories come from the `training` rows alone. The other rows only
+    add what the model must accept: missing cells, and categories that then count as rare.
+    """
+    columns: list[Column] = []
+    treated: dict[str, list[str]] = {}
+    for name in names:
+        if name in categorical or (name not in numeric and is_text(table, name)):
+            column = _category_column(name, table.text(name), training, name in categorical)
+        else:
+            remedy = f"Correct or empty that cell, or pass --categorical {name!r}."
+            asked = name in numeric or len(names) == 1
+            column = _number_column(name, table.numbers(name, remedy), training, asked)
+        if isinstance(column, Column):
+            columns.append(column)
+        for treatment in _treatments(column) if isinstance(column, Column) else [column]:
+            treated.setdefault(treatment, []).append(name)
+    notes = [f"{treatment}: {listing(named)}." for treatment, named in treated.items()]
+    if not columns:
+        raise InputError(" ".join([f"{table.name} has no column to learn from.", *notes]))
+    return tuple(columns), notes
+
+
+def read_values(columns: Sequence[Column], table: Table) -> Floats:
+    """Return the values (rows, columns) of a table, whose columns are matched by name."""
+    for column in columns:
+        if column.name not in table.names:
+            raise InputError(
+                f"{table.name} has no column {column.name!r}, which the model needs. "
+                + table.suggest(column.name)
+            )
+    values = np.empty((len(table), len(columns)), order="F")
+    for cells, column in zip(values.T, columns, strict=True):
+        if column.levels:
+            known = column.categories + column.rare
+            places = read_names(table, column.name, known, "category", MISSING)
+            cells[:] = np.minimum(places, len(column.categories))
+        else:
+            cells[:] = table.numbers(column.name)
+        if not column.missing and np.isnan(cells).any():
+            absent = table.text(column.name)[np.isnan(cells)]
+            cause = "is a missing value, and this column had none in training"
+            raise table.fault(column.name, absent, cause, "Fill it in, or train with such rows.")
+    return values
+
+
+def read_names(
+    table: Table, name: str, known: Sequence[str], noun: str, missing: Sequence[str] = ()
+) -> Floats:
+    """Return each cell's place in `known`, or NaN if it is `missing`. Refuse any other cell."""
+    cells = table.text(name)
+    rows, distinct = cells.factorize()
+    exact = dict.fromkeys(missing, np.nan) | {value: place for place, value in enumerate(known)}
+    alike = {_meaning(value): place for place, value in enumerate(known)}
+    places = np.array([exact.get(cell, alike.get(_meaning(cell), -1)) for cell in distinct], float)
+    if (unseen := places[rows] < 0).any():
+        remedy = f"Use one of {listing(known)}, or train with such rows."
+        raise table.fault(name, cells[unseen], f"is not a {noun} seen in training", remedy)
+    return places[rows]
+
+
+def is_text(table: Table, name: str) -> bool:
+    """Tell a column of words, such as 2, 4 and `more`, from one of numbers with stray words."""
+    values, words = table.parse(name)
+    words = words[~words.str.fullmatch(r"[-+]?\d{1,3},\d{3}")]
+    if words.empty:
+        return False
+    numbers = values[~np.isnan(values)]
+    few_words = len(words) <= max(2, len(table) // 50)
+    return len(words) >= len(numbers) or not (few_words or len(np.unique(numbers)) > 10)
+
+
+def in_order(names: Sequence[str]) -> tuple[str, ...]:
+    """Sort names by their value if all are numbers, and otherwise as text."""
+    numeric = all(isinstance(_meaning(name), float) for name in names)
+    return tuple(sorted(sorted(names), key=_meaning if numeric else None))
+
+
+def _meaning(cell: str) -> str | float:
+    """Return what stays of a cell when another program saves it: TRUE for true, 1.0 for 1."""
+    if re.fullmatch(r"[-+]?\d+([.,]\d*)?([eE][-+]?\d+)?", cell):
+        return float(cell.replace(",", "."))
+    return cell.lower() if cell.lower() in ("true", "false", "yes", "no") else tidy_name(cell)
+
+
+def _category_column(name: str, cells: pd.Series, training: Ints, asked: bool) -> Column | str:
+    """Return a Column, or why it is left out."""
+    absent = cells.isin(MISSING).to_numpy(bool)
+    counts = cells.iloc[training[~absent[training]]].value_counts().sort_index()
+    if len(counts) + absent[training].any() < 2:
+        return "Left out as constant"
+    if not asked and counts.index.str.fullmatch(_DATE).all():
+        return "Left out as dates"
+    if not asked and len(counts) > max(10, counts.sum() / 2):
+        return "Left out as identifiers or free text (--categorical keeps one)"
+    present = set(cells[~absent].unique())
+    common = set(counts[counts >= MIN_CATEGORY_ROWS].nlargest(MAX_CATEGORIES).index)
+    if not common or (len(present) == len(counts) == len(common) + 1 <= MAX_CATEGORIES):
+        common = set(counts.nlargest(MAX_CATEGORIES).index)  # pooling would gain nothing
+    categories, rare = in_order(list(common)), in_order(list(present - common))
+    return Column(name, categories=categories, rare=rare, missing=bool(absent.any()))
+
+
+def _number_column(name: str, cells: Floats, training: Ints, asked: bool) -> Column | str:
+    """Return a Column, or why it is left out."""
+    seen = cells[training]
+    seen = seen[~np.isnan(seen)]
+    missing = bool(np.isnan(cells).any())
+    if not len(seen) or seen.min() == seen.max():
+        if 0 < len(seen) < len(training):
+            return Column(name, float(seen[0]), missing=True)
+        return "Left out as constant"
+    if not asked and _is_identifier(name, seen):
+        return "Left out as identifiers (--numeric keeps one)"
+    low, median, high = np.percentile(seen, [25, 50, 75])
+    # 1.349 standard deviations span the middle half of a normal distribution.
+    middle = (high - low) / 1.349 or np.median(abs(seen[seen != median] - median))
+    if seen.std() > HEAVY_DEVIATION * middle and abs(seen - median).max() > HEAVY_REACH * middle:
+        return Column(name, float(median), float(middle), heavy_tailed=True, missing=missing)
+    return Column(name, float(seen.mean()), float(seen.std() or middle), missing=missing)
+
+
+def _is_identifier(name: str, numbers: Floats) -> bool:
+    """Whole numbers that never repeat, under such a name or too close together to be chance."""
+    expected_repeats = len(numbers) ** 2 / (2 * np.ptp(numbers))
+    suspect = expected_repeats > 15 or _ID_NAME.fullmatch(name)
+    return bool(suspect and (numbers % 1 == 0).all() and len(np.unique(numbers)) == len(numbers))
+
+
+def _treatments(column: Column) -> list[str]:
+    applies = {
+        "Categories": column.levels,
+        "Rare categories pooled": column.rare,
+        "Heavy tails, compressed": column.heavy_tailed,
+        "Missing cells kept, as a value of their own": column.missing,
+    }
+    return [treatment for treatment, applied in applies.items() if applied]

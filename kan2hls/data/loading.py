@@ -1,0 +1,28 @@
+"""The way in for any labelled data: a recipe's name, a table file, or a data frame."""
+
+from pathlib import Path
+from typing import Any
+
+from kan2hls.data.options import DataOptions
+from kan2hls.data.preparation import Data, prepare
+from kan2hls.data.reading import read_table
+from kan2hls.data.recipes import load_recipe
+from kan2hls.data.table import Table, as_table
+from kan2hls.files import bundled
+
+RECIPES = ("moons", "wine", "dry-bean", "mushroom")
+
+
+def load(source: Any, options: DataOptions | None = None) -> Data:
+    options = options or DataOptions()
+    if isinstance(source, str) and source in RECIPES:
+        return load_recipe(bundled("datasets") / f"{source}.yaml", options)
+    test_table = open_table(options.test_file, options) if options.test_file else None
+    return prepare(open_table(source, options), options, test_table)
+
+
+def open_table(source: Any, options: DataOptions) -> Table:
+    """Read a file, or take a data frame or a matrix as it is."""
+    if isinstance(source, str | Path):
+        return read_table(Path(source), options.header, options.sheet)
+    return as_table(source)

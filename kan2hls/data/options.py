@@ -1,0 +1,36 @@
+"""What a user says about a table. This module is light, so that commands start quickly."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from kan2hls.errors import InputError
+
+
+@dataclass(frozen=True)
+class DataOptions:
+    """How to read and split a table. What is None is inferred, or comes from the recipe."""
+
+    labels: tuple[str, ...] = ()
+    task: str | None = None  # classify or regress
+    header: bool | None = None
+    sheet: str | None = None
+    categorical: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    test_size: float | None = None
+    test_file: Path | None = None
+    group: str | None = None
+    chronological: bool = False  # the rows are in order of time
+    time: str | None = None  # a column to order them by instead
+    class_weights: str | None = None  # "balanced", or such as "fraud=5,honest=1"
+    seed: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.task not in (None, "classify", "regress"):
+            raise InputError(f"--task is classify or regress, not {self.task!r}.")
+        if self.test_size is not None and not 0 <= self.test_size < 1:
+            raise InputError(f"--test-size is a fraction from 0 to below 1, not {self.test_size}.")
+        if self.test_file and self.test_size:
+            raise InputError("--test-file and --test-size both choose the test rows. Pass one.")
+        if self.group and (self.chronological or self.time):
+            raise InputError("Rows are split by --group or by time, not both. Pass one.")
