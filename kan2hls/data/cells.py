@@ -1,6 +1,5 @@
 """What a cell holds: nothing, a number as people write them, or a word."""
 
-from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
@@ -31,10 +30,8 @@ def text(cells: pd.Series) -> pd.Series:
 
 
 def decimal_mark(cells: pd.Series) -> str | None:
-    """Return the decimal mark that a column shows beyond doubt, which 1,234 alone does not."""
-    if holds_numbers(cells):
-        return None
-    bare = _bare(text(cells))
+    """Return the decimal mark that text cells show beyond doubt, which 1,234 alone does not."""
+    bare = _bare(cells)
     shown = []
     for mark, other in _OTHER_MARK.items():
         fraction = bare.str.fullmatch(rf"[-+]?[\d{other}{_SPACERS}]*[{mark}]\d+([eE][-+]?\d+)?")
@@ -44,12 +41,10 @@ def decimal_mark(cells: pd.Series) -> str | None:
     return max(zip(shown, _OTHER_MARK, strict=True))[1] if any(shown) else None
 
 
-def parse_numbers(
-    cells: pd.Series, table_mark: Callable[[], str | None]
-) -> tuple[Floats, pd.Series]:
+def parse_numbers(cells: pd.Series, mark: str | None) -> tuple[Floats, pd.Series]:
     """Return the numbers, NaN where there is none, and the cells that are words.
 
-    `table_mark` gives the decimal mark of the other columns, for one that leaves it in doubt.
+    `mark` is the decimal mark of the whole table, for a column that leaves it in doubt.
     """
     if holds_numbers(cells):
         return cells.to_numpy(float, na_value=np.nan), text(cells[:0])
@@ -57,7 +52,6 @@ def parse_numbers(
     present = ~spelled.isin(NO_NUMBER).to_numpy(bool)
     written = spelled if present.all() else spelled[present]
     values = np.full(len(cells), np.nan)
-    mark = decimal_mark(written.head(100)) or table_mark()
     if mark != ",":
         with suppress(pa.ArrowInvalid):  # plain numbers are the usual case, and far quicker
             values[present] = _floats(written)
@@ -84,7 +78,9 @@ def _formatted(cells: pd.Series, mark: str | None) -> Floats:
 
 def _bare(cells: pd.Series) -> pd.Series:
     """Strip units, and spell the sign of typeset and of accountants' negatives as a hyphen."""
-    signed = cells.str.replace("\N{MINUS SIGN}", "-").str.replace(r"^\((.*)\)$", r"-\1", regex=True)
+    signed = cells.str.replace("\N{MINUS SIGN}", "-")
+    for negative in (r"^\((.*)\)$", r"^(.*[.,].*\d)-$"):
+        signed = signed.str.replace(negative, r"-\1", regex=True)
     return signed.str.replace(_UNITS, "", regex=True)
 
 

@@ -40,11 +40,11 @@ def learn_columns(
     treated: dict[str, list[str]] = {}
     for name in names:
         if name in categorical or (name not in numeric and is_text(table, name)):
-            column = _category_column(name, table.text(name), training, name in categorical)
+            column = _category_column(table, name, training, name in categorical)
         else:
             remedy = f"Correct or empty that cell, or pass --categorical {name!r}."
-            asked = name in numeric or len(names) == 1
-            column = _number_column(name, table.numbers(name, remedy), training, asked)
+            numbers = table.numbers(name, remedy)
+            column = _number_column(name, numbers, training, name in numeric, len(names) == 1)
         if isinstance(column, Column):
             columns.append(column)
         for treatment in _treatments(column) if isinstance(column, Column) else [column]:
@@ -57,24 +57,25 @@ def learn_columns(
 
 def read_values(columns: Sequence[Column], table: Table) -> Floats:
     """Return the values (rows, columns) of a table, whose columns are matched by name."""
-    for column in columns:
-        if column.name not in table.names:
+    names = [table.match(column.name) or "" for column in columns]
+    for column, name in zip(columns, names, strict=True):
+        if not name:
             raise InputError(
                 f"{table.name} has no column {column.name!r}, which the model needs. "
                 + table.suggest(column.name)
             )
     values = np.empty((len(table), len(columns)), order="F")
-    for cells, column in zip(values.T, columns, strict=True):
+    for cells, column, name in zip(values.T, columns, names, strict=True):
         if column.levels:
             known = column.categories + column.rare
-            places = read_names(table, column.name, known, "category", MISSING)
+            places = read_names(table, name, known, "category", MISSING)
             cells[:] = np.minimum(places, len(column.categories))
         else:
-            cells[:] = table.numbers(column.name)
+            cells[:] = table.numbers(name)
         if not column.missing and np.isnan(cells).any():
-            absent = table.text(column.name)[np.isnan(cells)]
+            absent = table.text(name)[np.isnan(cells)]
             cause = "is a missing value, and this column had none in training"
-            raise table.fault(column.name, absent, cause, "Fill it in, or train with such rows.")
+            raise table.fault(name, absent, cause, "Fill it in, or train with such rows.")
     return values
 
 
@@ -106,19 +107,30 @@ def is_text(table: Table, name: str) -> bool:
 
 def in_order(names: Sequence[str]) -> tuple[str, ...]:
     """Sort names by their value if all are numbers, and otherwise as text."""
-    numeric = all(isinstance(_meaning(name), float) for name in names)
-    return tuple(sorted(sorted(names), key=_meaning if numeric else None))
+    values = pd.to_numeric(pd.Series([_meaning(name) for name in names]), errors="coerce")
+    keys = names if values.isna().any() else values
+    return tuple(name for _, name in sorted(zip(keys, names, strict=True)))
 
 
-def _meaning(cell: str) -> str | float:
+def one_spelling(cells: pd.Series) -> pd.Series:
+    """Give the cells that mean the same the commonest of their spellings."""
+    spellings = cells.value_counts().index
+    if len(spellings) > len(cells) / 2:
+        return cells
+    usual = {_meaning(spelling): spelling for spelling in reversed(spellings)}
+    return cells.replace({old: new for old in spellings if (new := usual[_meaning(old)]) != old})
+
+
+def _meaning(cell: str) -> str:
     """Return what stays of a cell when another program saves it: TRUE for true, 1.0 for 1."""
-    if re.fullmatch(r"[-+]?\d+([.,]\d*)?([eE][-+]?\d+)?", cell):
-        return float(cell.replace(",", "."))
+    if number := re.fullmatch(r"(-?\d+)[.,](0*|(\d+))", cell):
+        return f"{number[1]}.{number[3]}" if number[3] else number[1]
     return cell.lower() if cell.lower() in ("true", "false", "yes", "no") else tidy_name(cell)
 
 
-def _category_column(name: str, cells: pd.Series, training: Ints, asked: bool) -> Column | str:
+def _category_column(table: Table, name: str, training: Ints, asked: bool) -> Column | str:
     """Return a Column, or why it is left out."""
+    cells = one_spelling(table.text(name))
     absent = cells.isin(MISSING).to_numpy(bool)
     counts = cells.iloc[training[~absent[training]]].value_counts().sort_index()
     if len(counts) + absent[training].any() < 2:
@@ -126,6 +138,9 @@ def _category_column(name: str, cells: pd.Series, training: Ints, asked: bool) -
     if not asked and counts.index.str.fullmatch(_DATE).all():
         return "Left out as dates"
     if not asked and len(counts) > max(10, counts.sum() / 2):
+        if counts.index.str.lstrip("+-.,0123456789 ").nunique() == 1:
+            remedy = f"Take the units out of the cells, or pass --ignore {name!r}."
+            raise table.fault(name, cells[~absent], "is a number with a unit", remedy)
         return "Left out as identifiers or free text (--categorical keeps one)"
     present = set(cells[~absent].unique())
     common = set(counts[counts >= MIN_CATEGORY_ROWS].nlargest(MAX_CATEGORIES).index)
@@ -135,16 +150,18 @@ def _category_column(name: str, cells: pd.Series, training: Ints, asked: bool) -
     return Column(name, categories=categories, rare=rare, missing=bool(absent.any()))
 
 
-def _number_column(name: str, cells: Floats, training: Ints, asked: bool) -> Column | str:
+def _number_column(
+    name: str, cells: Floats, training: Ints, asked: bool, alone: bool
+) -> Column | str:
     """Return a Column, or why it is left out."""
     seen = cells[training]
     seen = seen[~np.isnan(seen)]
     missing = bool(np.isnan(cells).any())
     if not len(seen) or seen.min() == seen.max():
-        if 0 < len(seen) < len(training):
-            return Column(name, float(seen[0]), missing=True)
+        if len(seen) and (asked or len(seen) < len(training)):
+            return Column(name, float(seen[0]), missing=missing)
         return "Left out as constant"
-    if not asked and _is_identifier(name, seen):
+    if not (asked or alone) and _is_identifier(name, seen):
         return "Left out as identifiers (--numeric keeps one)"
     low, median, high = np.percentile(seen, [25, 50, 75])
     # 1.349 standard deviations span the middle half of a normal distribution.

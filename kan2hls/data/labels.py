@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from unicodedata import normalize
 
 import numpy as np
+import pandas as pd
 
 from kan2hls.data.cells import MISSING
-from kan2hls.data.columns import in_order, is_text, read_names
+from kan2hls.data.columns import in_order, is_text, one_spelling, read_names
 from kan2hls.data.table import Table, listing
 from kan2hls.errors import InputError
 
@@ -53,7 +55,8 @@ def learn_classes(table: Table, labels: Sequence[str]) -> tuple[str, ...]:
     """Return the classes, as the user spells them."""
     if len(labels) > 1:
         raise InputError("A classifier has one --label. Several need --task regress.")
-    classes = list(table.text(labels[0]).unique())
+    cells = one_spelling(table.text(labels[0]))
+    classes = list(cells.unique())
     place = f"{table.name}, column {labels[0]!r}"
     if len(classes) < 2:
         raise InputError(f"{place}: every row has the class {classes[0]!r}. Check --label.")
@@ -62,7 +65,19 @@ def learn_classes(table: Table, labels: Sequence[str]) -> tuple[str, ...]:
             f"{place}: {len(classes):,} classes are more than the limit of {MAX_CLASSES}. "
             "Check --label, or pass --task regress if it is a quantity."
         )
+    _check_slips(table, labels[0], cells)
     return in_order(classes)
+
+
+def _check_slips(table: Table, label: str, cells: pd.Series) -> None:
+    """Refuse a rare class that differs from a common one only in case or by a full stop."""
+    counts = cells.value_counts()
+    common: dict[str, str] = {}
+    for name, count in counts.items():
+        usual = common.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
+        if counts[usual] >= 10 * count:
+            cause = f"looks like a slip for the class {usual!r}"
+            raise table.fault(label, cells[cells == name], cause, "Correct or rename it.")
 
 
 def read_targets(table: Table, labels: Sequence[str], classes: Sequence[str]) -> np.ndarray:

@@ -24,5 +24,5 @@ def load(source: Any, options: DataOptions | None = None) -> Data:
 def open_table(source: Any, options: DataOptions) -> Table:
     """Read a file, or take a data frame or a matrix as it is."""
     if isinstance(source, str | Path):
-        return read_table(Path(source), options.header, options.sheet)
+        return read_table(Path(source), options)
     return as_table(source)

@@ -14,6 +14,7 @@ class DataOptions:
     task: str | None = None  # classify or regress
     header: bool | None = None
     sheet: str | None = None
+    encoding: str | None = None
     categorical: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
@@ -32,5 +33,11 @@ class DataOptions:
             raise InputError(f"--test-size is a fraction from 0 to below 1, not {self.test_size}.")
         if self.test_file and self.test_size:
             raise InputError("--test-file and --test-size both choose the test rows. Pass one.")
+        try:
+            b"text".decode(self.encoding or "utf-8", "ignore")
+        except LookupError:
+            raise InputError(
+                f"--encoding: {self.encoding!r} is unknown. Give a name such as cp1251."
+            ) from None
         if self.group and (self.chronological or self.time):
             raise InputError("Rows are split by --group or by time, not both. Pass one.")

@@ -45,6 +45,7 @@ class Recipe:
     models: dict[str, dict]
     test_size: float | None = None
     download: Download | None = None
+    sheet: str | None = None  # of a downloaded workbook
     moons: Moons | None = None
     scikit_learn: str | None = None  # the name of a loader in sklearn.datasets
 
@@ -55,7 +56,7 @@ def load_recipe(path: Path, options: DataOptions) -> Data:
     seed = recipe.seed if options.seed is None else options.seed
     table, test_table = _tables(recipe, path.stem, seed)
     if options.test_file:
-        test_table = read_table(options.test_file)
+        test_table = read_table(options.test_file, options)
     elif options.test_size is not None:
         test_table = None
     elif test_table is None:
@@ -103,7 +104,9 @@ def _tables(recipe: Recipe, name: str, seed: int) -> tuple[Table, Table | None]:
     from sklearn import datasets
 
     if recipe.download:
-        return read_table(fetch(recipe.download)), None
+        return read_table(
+            fetch(recipe.download), DataOptions(header=True, sheet=recipe.sheet)
+        ), None
 
     def table(values: np.ndarray, names: list[str], targets: np.ndarray) -> Table:
         frame = pd.DataFrame(values, columns=names)

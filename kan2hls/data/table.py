@@ -9,15 +9,15 @@ from typing import Any
 
 import pandas as pd
 
-from kan2hls.data.cells import decimal_mark, parse_numbers, text
+from kan2hls.data.cells import decimal_mark, holds_numbers, parse_numbers, text
 from kan2hls.errors import InputError
 from kan2hls.model.arrays import Floats
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 4096
 MAX_CELLS = 250_000_000
-# Rows that decide a file's layout and its decimal mark.
-SAMPLE_ROWS = 1000
+# The first cells, which decide the decimal mark.
+SAMPLE_CELLS = 20_000
 # Beyond this, a number and its scaling no longer fit the float32 of the hardware.
 MAX_MAGNITUDE = 1e30
 
@@ -40,13 +40,22 @@ class Table:
 
     @cached_property
     def _mark(self) -> str | None:
-        marks = {decimal_mark(cells) for _, cells in self.frame.head(SAMPLE_ROWS).items()} - {None}
-        return marks.pop() if len(marks) == 1 else self.usual_mark
+        sample = self.frame.head(SAMPLE_CELLS // self.frame.shape[1])
+        written = [text(cells) for _, cells in sample.items() if not holds_numbers(cells)]
+        return (decimal_mark(pd.concat(written)) if written else None) or self.usual_mark
+
+    def match(self, name: str) -> str | None:
+        """Return the column of that name, or else the only one that differs just in case."""
+        if name in self.frame.columns:
+            return name
+        alike = [column for column in self.names if column.casefold() == name.casefold()]
+        return alike[0] if len(alike) == 1 else None
 
     def find(self, name: str, option: str) -> str:
         """Return the column that an option names, by its name or its position from 1."""
-        if (wanted := tidy_name(name)) in self.names:
-            return wanted
+        wanted = tidy_name(name)
+        if column := self.match(wanted):
+            return column
         if wanted.isdecimal() and 1 <= int(wanted) <= len(self.names):
             return self.names[int(wanted) - 1]
         raise InputError(f"{option}: {self.name} has no column {name!r}. {self.suggest(wanted)}")
@@ -62,7 +71,7 @@ class Table:
 
     def parse(self, name: str) -> tuple[Floats, pd.Series]:
         """Return a column's numbers, NaN where there is none, and its cells that are words."""
-        return parse_numbers(self.frame[name], lambda: self._mark)
+        return parse_numbers(self.frame[name], self._mark)
 
     def numbers(self, name: str, remedy: str = "Correct or empty that cell.") -> Floats:
         """Return a column that must hold numbers, with NaN for its missing cells."""
