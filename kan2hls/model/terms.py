@@ -128,6 +128,53 @@ class Table:
         return int(self.entries.any(axis=2).sum()) * self.entries.shape[2]
 
 
+@dataclass(frozen=True, eq=False)
+class Interpolated:
+    """Piecewise polynomials in integers, on one edge of a fixed Network.
+
+    `breaks` cuts the source's values into segments, and each segment has the same power of two
+    of equal cells. With t the first `fraction_bits` bits of the position within the cell, Horner's
+    rule runs as total = coefficient + (total * t >> fraction_bits). The edge adds total << places.
+    """
+
+    source: int
+    target: int
+    breaks: Ints  # (segments + 1,), increasing, and above every value at the end
+    coefficients: Ints  # (cells, degree + 1), the constant first
+    fraction_bits: int = 0
+    places: int = 0
+
+    def __post_init__(self) -> None:
+        widths = np.diff(self.breaks)
+        require(len(widths) and (widths > 0).all(), "an interpolated table's breaks increase")
+        require(min(self.fraction_bits, self.places) >= 0, "a count of bits is not negative")
+        require(
+            self.coefficients.ndim == 2 and len(self.coefficients) == len(widths) << self.cell_bits,
+            "every segment has the same power of two of cells",
+        )
+        if self.cell_bits or self.fraction_bits:
+            starts = self.breaks[:-1] - self.breaks[0]
+            aligned = not ((widths | starts) & (widths - 1)).any()
+            require(aligned, "a divided segment is a power of two wide, and starts at a multiple")
+
+    @property
+    def sources(self) -> Ints:
+        return np.array([self.source])
+
+    @property
+    def targets(self) -> Ints:
+        return np.array([self.target])
+
+    @property
+    def cell_bits(self) -> int:
+        """Count the bits that choose a cell within its segment."""
+        return max((len(self.coefficients) // (len(self.breaks) - 1)).bit_length() - 1, 0)
+
+    @property
+    def parameters(self) -> int:
+        return int(self.coefficients.size)
+
+
 def _require_block(term: "Term", constants: Floats | Ints, rank: int) -> None:
     shape = (len(term.sources), len(term.targets))
     require(constants.ndim == rank and constants.shape[:2] == shape, "a term has one row per edge")
@@ -135,4 +182,4 @@ def _require_block(term: "Term", constants: Floats | Ints, rank: int) -> None:
 
 
 FloatTerm = Dense | Spline | Polynomial | Formula
-Term = FloatTerm | Table
+Term = FloatTerm | Table | Interpolated
