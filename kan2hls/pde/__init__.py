@@ -1,1 +1,1 @@
-"""Problem files, their residuals, and the solvers."""
+"""Differential equations: problem files, their residuals, and solvers that give a Network."""

@@ -1,0 +1,168 @@
+"""The normal equations of a linearisation, built axis by axis and solved as a band.
+
+An entry couples two products of basis functions, so the sum over the grid splits into one small
+matrix product per axis, and no Jacobian is ever formed.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, reduce
+from itertools import product
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+
+from kan2hls.model.arrays import Floats, Ints
+from kan2hls.pde.collocation import Block, Sampling
+from kan2hls.pde.tensors import Basis, Fields, along, transform, unfold
+
+# With three or four axes, the most unknowns for each basis function of the free axis.
+MAX_BLOCK = 400
+
+
+@dataclass(frozen=True, eq=False)
+class Subspace:
+    """Where a step is sought: every spline of the `lead` axis, times some of the other axes'."""
+
+    lead: int
+    frames: tuple[Floats | None, ...]  # per axis (size, rank), or None for all of its basis
+
+    def restrict(self, tensor: Floats) -> Floats:
+        for axis, frame in enumerate(self.frames):
+            tensor = tensor if frame is None else along(tensor, frame.T, axis + 1)
+        return tensor
+
+    def expand(self, tensor: Floats) -> Floats:
+        for axis, frame in enumerate(self.frames):
+            tensor = tensor if frame is None else along(tensor, frame, axis + 1)
+        return tensor
+
+
+def leads(bases: Sequence[Basis]) -> list[int]:
+    """Return the axes to free in turn. Up to two are solved together, the longer one leading."""
+    if len(bases) > 2:
+        return list(range(len(bases)))
+    return [int(np.argmax([basis.size / (1 + basis.periodic) for basis in bases]))]
+
+
+def narrow(
+    fields: Fields, lead: int, accuracy: float, block: int = MAX_BLOCK
+) -> tuple[Subspace, Fields]:
+    """Keep the other axes' main singular functions, and two spare ones for the rank to grow by.
+
+    Returns that subspace, and the fields' projection on it.
+    """
+    count = len(fields.bases)
+    if count <= 2:
+        return Subspace(lead, (None,) * count), fields
+    # Where the fields have no more singular functions, faint noise makes the spare ones smooth.
+    core = fields.relative().orthonormal() + accuracy / 100 * fields.noise().orthonormal()
+    vectors, spectra = {}, {}
+    for axis in set(range(count)) - {lead}:
+        triangle = np.linalg.qr(unfold(core, axis + 1).T, mode="r")
+        vectors[axis], values, _ = np.linalg.svd(triangle.T, full_matrices=False)
+        spectra[axis] = values[: np.count_nonzero(values > accuracy) + 2]
+    while len(core) * np.prod([len(values) for values in spectra.values()]) > block:
+        weakest = min(spectra, key=lambda axis: spectra[axis][-1] + (len(spectra[axis]) == 1))
+        spectra[weakest] = spectra[weakest][:-1]
+    frames: list[Floats | None] = [None] * count
+    tensor = fields.tensor
+    for axis, values in spectra.items():
+        kept, root = vectors[axis][:, : len(values)], fields.bases[axis].root
+        frames[axis] = frame = linalg.solve_triangular(root, kept)
+        tensor = along(tensor, frame @ kept.T @ root, axis + 1)
+    return Subspace(lead, tuple(frames)), fields.holding(tensor)
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """The Cholesky factor of the normal equations in a subspace."""
+
+    space: Subspace
+    band: Floats
+
+    @property
+    def work(self) -> float:
+        """Estimate the operations that it took; building the band costs as much per entry."""
+        return self.band.size * (len(self.band) + 1500.0)
+
+    def solve(self, right: Floats) -> Floats:
+        """Solve for a right side in the shape of the fields' tensor."""
+        axis = self.space.lead + 1
+        reduced = np.moveaxis(self.space.restrict(right), axis, 0)
+        step = linalg.cho_solve_banded((self.band, True), reduced.ravel(), check_finite=False)
+        return self.space.expand(np.moveaxis(step.reshape(reduced.shape), 0, axis))
+
+
+def factorise(blocks: Sequence[Block], fields: Fields, space: Subspace) -> Factor:
+    """Factorise with the least damping that rounding allows."""
+    band = _assemble(blocks, fields, space)
+    diagonal = band[0].copy()
+    diagonal[diagonal == 0] = diagonal.max() or 1
+    for damping in 10.0 ** np.arange(-15, 2, 2):
+        band[0] = diagonal * (1 + damping)
+        try:
+            return Factor(space, linalg.cholesky_banded(band, lower=True, check_finite=False))
+        except linalg.LinAlgError:
+            continue
+    raise FloatingPointError("the linearisation is not finite")
+
+
+def _assemble(blocks: Sequence[Block], fields: Fields, space: Subspace) -> Floats:
+    """Return the lower band, with unknowns ordered by lead axis, field, then the other axes."""
+    lead, frames = space.lead, space.frames
+    others = [axis for axis in range(len(frames)) if axis != lead]
+    pairs = [_overlaps(basis, frame) for basis, frame in zip(fields.bases, frames, strict=True)]
+    pairs[lead] = pairs[lead][:, pairs[lead][0] >= pairs[lead][1]]
+
+    @cache
+    def products(axis: int, sampling: Sampling, left: int, right: int, summed: bool) -> Any:
+        """Return the product of each overlapping pair of functions: (pairs, points or 1)."""
+        frame, (rows, columns) = frames[axis], pairs[axis]
+        first, second = sampling.matrices[left].T * sampling.quadrature, sampling.matrices[right].T
+        if frame is not None:
+            first, second = frame.T @ first, frame.T @ second
+        if summed:
+            return (first @ second.T)[rows, columns, None]
+        if frame is not None:
+            return first[rows] * second[columns]
+        return sparse.csr_array(first)[rows] * sparse.csr_array(second)[columns]
+
+    # Terms that agree along the lead axis are added before its product, which is the largest.
+    sums: dict[tuple[int, int], dict[Any, Any]] = defaultdict(lambda: defaultdict(float))
+    for block in blocks:
+        slopes = block.slopes(block.partials(fields.tensor))
+        for left, right in product(slopes, repeat=2):
+            term = np.moveaxis(block.weight * slopes[left] * slopes[right], lead, 0)
+            keys = [
+                (axis, block.samplings[axis], left.orders[axis], right.orders[axis], length == 1)
+                for axis, length in zip([lead, *others], term.shape, strict=True)
+            ]
+            term = transform(term, [products(*key) for key in keys[1:]])
+            sums[left.field, right.field][keys[0]] += term.reshape(len(term), -1)
+
+    ranks = [pairs[axis].max() + 1 for axis in others]
+    per_field = int(np.prod(ranks))
+    width = per_field * len(fields.tensor)
+    inner = np.zeros((2, 1), dtype=np.int64)
+    for axis, rank in zip(others, ranks, strict=True):
+        inner = (inner[:, :, None] * rank + pairs[axis][:, None, :]).reshape(2, -1)
+    reach = np.subtract(*pairs[lead]).max() + 1
+    band = np.zeros((reach * width, fields.bases[lead].size * width), order="F")
+    for (first, second), terms in sums.items():
+        entries = reduce(np.add, (products(*key) @ term for key, term in terms.items()))
+        rows = pairs[lead][0, :, None] * width + (first * per_field + inner[0])
+        columns = pairs[lead][1, :, None] * width + (second * per_field + inner[1])
+        lower = rows >= columns
+        band[(rows - columns)[lower], columns[lower]] = entries[lower]
+    return band
+
+
+def _overlaps(basis: Basis, frame: Floats | None) -> Ints:
+    """Return the pairs of functions that are not zero together: (2, pairs)."""
+    if frame is not None:
+        return np.indices((frame.shape[1],) * 2).reshape(2, -1)
+    support = sparse.csr_array(basis((basis.breaks[:-1] + basis.breaks[1:]) / 2))
+    return np.array((support.T @ support).nonzero(), dtype=np.int64)

@@ -1,0 +1,123 @@
+"""From a problem to a Model with a float form."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from kan2hls.errors import RunError
+from kan2hls.model.model import Form, Metrics, Model
+from kan2hls.model.schema import Column, Schema
+from kan2hls.pde import sampling, scoring
+from kan2hls.pde.collocation import fresh_residuals
+from kan2hls.pde.compression import Limits, compress
+from kan2hls.pde.options import SolveOptions
+from kan2hls.pde.problem import Problem
+from kan2hls.pde.refinement import ACCEPTED, Solution, distance, fresh_points, refine
+from kan2hls.pde.uniqueness import loose_field
+
+__all__ = ["SolveOptions", "solve"]
+
+ORDER = 5
+VECTORS = 1000
+# What a solve aims at once the user has set the rank or the grid.
+FINEST = 1e-8
+# A model further than this from the solution, for want of rank or knots, is refused.
+MAX_LOSS = 0.1
+
+
+def solve(problem: Problem, options: SolveOptions | None = None) -> Model:
+    """Solve from the equations alone. A solve that does not converge raises RunError."""
+    options, start = options or SolveOptions(), time.perf_counter()
+    # Steps may try fields for which a term is undefined; each solver checks what it keeps.
+    with np.errstate(all="ignore"):
+        if options.uses_adam:
+            from kan2hls.pde.adam import train
+
+            form = train(problem, options)
+        else:
+            form = _gauss_newton(problem, options)
+    seconds = time.perf_counter() - start
+    schema = Schema(tuple(Column(a.name, a.low, a.length) for a in problem.axes), problem.fields)
+    scores = scoring.score(problem, schema, form) | form.metrics.scores
+    form = replace(form, metrics=replace(form.metrics, scores=scores, seconds=seconds))
+    return Model(
+        options.kind,
+        problem.name,
+        schema,
+        {"float": form},
+        sampling.points(schema, form.network, VECTORS, np.random.default_rng(options.seed)),
+        reference=scoring.plot_data(problem, schema, form),
+        notes=tuple(
+            f"Only the gradient of {problem.fields[index]} is determined, so it is set to zero in "
+            "the middle of the domain."
+            for index in problem.floating
+        ),
+    )
+
+
+def _gauss_newton(problem: Problem, options: SolveOptions) -> Form:
+    tuning, chosen = problem.tuning, bool(options.rank or options.grid)
+    tolerance = tuning.tolerance or (1e-5 if len(problem.axes) <= 2 else 1e-4)
+    if chosen:
+        tolerance = min(tolerance, FINEST)
+    # Splines must be smoother than the equations ask for, or their residuals would not converge.
+    needed = max(max(p.orders) for c in problem.constraints for p in c.slopes) + 2
+    order = options.order or max(ORDER, needed)
+    points = fresh_points(len(problem.axes), options.seed)
+    try:
+        solution = refine(problem, max(order, ORDER, needed), tolerance, points)
+        _require_converged(problem, solution)
+    except FloatingPointError as error:
+        raise RunError(
+            f"{problem.name} did not converge: {error}. Look for a quotient, root or logarithm "
+            "that is undefined in the domain, or give a `guess` for which all are defined."
+        ) from error
+
+    aim = max(tolerance, solution.change / 30)
+    size = np.inf if chosen else tuning.size
+    separated = compress(
+        solution.fields, Limits(aim, order, options.rank, options.grid, size, tuning.detail)
+    )
+    saved = replace(separated.fields(), floors=solution.fields.floors)
+    lost = distance(solution.fields, saved, points)
+    if lost > (MAX_LOSS if chosen or options.order or size < np.inf else 2 * ACCEPTED):
+        raise RunError(
+            f"{problem.name} did not converge at this size: the model is {lost:.1e} from the "
+            "solution. Raise --rank, --grid or --order, or `size` in the file."
+        )
+    residual = float(fresh_residuals(problem, saved, points).max())
+    note = (
+        f"The last refinement changed the solution by {solution.change:.1e}. The saved model is "
+        f"{lost:.1e} from it, with a residual of {residual:.1e} on fresh points."
+    )
+    ranks = ", ".join(str(products.rank) for products in separated.sums)
+    cells = " x ".join(str(basis.cells) for basis in separated.bases)
+    return Form(
+        separated.network(),
+        structure=f"rank {ranks}; {cells} cells of degree {order}",
+        metrics=Metrics(
+            {"residual": residual, "change": solution.change, "compression": lost},
+            curves={"residual": np.sqrt(solution.losses)},
+            notes=(note,),
+        ),
+    )
+
+
+def _require_converged(problem: Problem, solution: Solution) -> None:
+    failed = f"{problem.name} did not converge"
+    worst = int(solution.residuals.argmax())
+    if solution.residuals[worst] < ACCEPTED:
+        loose = loose_field(problem, solution.fields)
+        if loose is not None:
+            raise RunError(
+                f"{failed} to one solution: {problem.fields[loose]} can change freely, or all but "
+                "freely, and still meet every equation. Look for a missing condition."
+            )
+    if not solution.converged:
+        raise RunError(
+            f"{failed}: the last refinement changed the solution by {solution.change:.1e}, and the "
+            f"residual is {solution.residuals[worst]:.1e} at {problem.constraints[worst].place}. "
+            f"Both must fall below {ACCEPTED:.0e}. Look for conditions that contradict each other "
+            "or a solution that blows up. Smooth any jump in the data, or give a `guess`."
+        )
