@@ -8,6 +8,7 @@ from kan2hls.emit.rendering import render
 VITIS_SCRIPT = "run_hls.tcl"
 VITIS_FOLDER = "vitis_project"
 SOLUTION = "solution1"
+STEPS = "steps.tcl"
 POWER_SCRIPT = "report_power.tcl"
 
 VIVADO_SCRIPT = "run_vivado.tcl"
