@@ -5,8 +5,9 @@ because every node is as wide as its range needs. To add an operation, give it a
 a spelling in each printer.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
 from itertools import product
 
 import numpy as np
@@ -24,9 +25,16 @@ class Range:
     low: int
     high: int
 
+    def __and__(self, other: "Range") -> "Range":
+        return Range(max(self.low, other.low), min(self.high, other.high))
+
     @property
     def signed(self) -> bool:
         return self.low < 0
+
+    @property
+    def constant(self) -> bool:
+        return self.low == self.high
 
     @property
     def bits(self) -> int:
@@ -41,6 +49,8 @@ class Operation:
     """What all operations share. `apply` gives the meaning, on arrays of operand values."""
 
     operands: tuple[int, ...]
+    # A range proven by other means, where the operands' ranges alone give a wider one.
+    known: Range | None = field(default=None, kw_only=True)
 
     def apply(self, *values: Ints) -> Ints:
         raise NotImplementedError
@@ -50,6 +60,11 @@ class Operation:
         corners = np.array(list(product(*((r.low, r.high) for r in ranges))), dtype=object)
         results = self.apply(*corners.T)
         return Range(int(min(results)), int(max(results)))
+
+    def prove(self, earlier: Sequence[Range]) -> Range:
+        """Return this node's range, given those of all earlier nodes."""
+        span = self.bound(*(earlier[operand] for operand in self.operands))
+        return span & self.known if self.known else span
 
 
 @dataclass(frozen=True)
@@ -175,11 +190,29 @@ class Select(Operation):
 
 
 @dataclass(frozen=True)
+class Gate(Operation):
+    """1 if all the one-bit operands are 1; with `either`, if any of them is."""
+
+    either: bool = False
+
+    def apply(self, *values: Ints) -> Ints:
+        return reduce(np.maximum if self.either else np.minimum, values)
+
+    def bound(self, *ranges: Range) -> Range:
+        combine = max if self.either else min
+        return Range(combine(r.low for r in ranges), combine(r.high for r in ranges))
+
+
+@dataclass(frozen=True)
 class Register(Operation):
     """a, one clock later."""
 
     def apply(self, *values: Ints) -> Ints:
         return values[0]
+
+
+# Operations that are only wires.
+Wiring = Constant | Shift | LowBits | Concatenate
 
 
 @dataclass(frozen=True)
@@ -196,8 +229,19 @@ class Circuit:
     def ranges(self) -> tuple[Range, ...]:
         ranges: list[Range] = []
         for node in self.nodes:
-            ranges.append(node.bound(*(ranges[operand] for operand in node.operands)))
+            ranges.append(node.prove(ranges))
         return tuple(ranges)
+
+    @cached_property
+    def users(self) -> tuple[list[int], ...]:
+        """List the nodes that read each node, once per use. An output port appears as -1."""
+        users: tuple[list[int], ...] = tuple([] for _ in self.nodes)
+        for index, node in enumerate(self.nodes):
+            for operand in node.operands:
+                users[operand].append(index)
+        for output in self.outputs:
+            users[output].append(-1)
+        return users
 
     @property
     def inputs(self) -> tuple[Input, ...]:

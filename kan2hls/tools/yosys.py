@@ -69,6 +69,7 @@ def measure(top: str, files: Sequence[Path], bram: bool = False) -> Size:
                 "setattr -unset keep_hierarchy",
                 f"synth_xilinx -family xcup -flatten -noiopad -noclkbuf -top {top}"
                 + ("" if bram else " -nobram"),
+                f"hierarchy -purge_lib -top {top}",
                 "write_json netlist.json",
             ],
             Path(scratch),

@@ -1,0 +1,62 @@
+"""The pass that cuts a Circuit into stages shallow enough for a clock."""
+
+from dataclasses import replace
+
+from kan2hls.circuit import cost
+from kan2hls.circuit import netlist as op
+from kan2hls.circuit.builder import Builder
+from kan2hls.circuit.netlist import Circuit
+
+# Twelve LUT levels at 100 MHz. This is a proxy: only routed timing proves a frequency.
+LEVELS_PER_MICROSECOND = 1200
+
+
+def stage_levels(clock_mhz: float) -> int:
+    """Return the LUT levels that one stage may hold; slower clocks get no more than 100 MHz."""
+    return max(int(LEVELS_PER_MICROSECOND / max(clock_mhz, 100)), 1)
+
+
+def pipeline(circuit: Circuit, clock_mhz: float) -> Circuit:
+    """Return the same function with registered outputs, taking a new sample on every clock.
+
+    The stages are the fewest that the clock allows, and as even as their number allows. A
+    multiplier has a stage to itself, as has any one operation that is deeper than a stage.
+    """
+    limit = stage_levels(clock_mhz)
+    stages = _schedule(circuit, limit)
+    for shallower in range(limit - 1, 0, -1):
+        evener = _schedule(circuit, shallower)
+        if max(evener) > max(stages):
+            break
+        stages = evener
+
+    builder = Builder()
+    moved: list[int] = []
+
+    def at_stage(index: int, stage: int) -> int:
+        node = moved[index]
+        for _ in range(stage - stages[index]):
+            node = builder.emit(op.Register((node,)))
+        return node
+
+    for node, stage in zip(circuit.nodes, stages, strict=True):
+        operands = tuple(at_stage(operand, stage) for operand in node.operands)
+        moved.append(builder.emit(replace(node, operands=operands)))
+    return builder.finish([at_stage(output, max(stages) + 1) for output in circuit.outputs])
+
+
+def _schedule(circuit: Circuit, limit: int) -> list[int]:
+    """Return each node's stage: the earliest in which it fits."""
+    ready: list[tuple[int, int]] = []  # (stage, levels used in it)
+    for index, node in enumerate(circuit.nodes):
+        stage, used = max((ready[operand] for operand in node.operands), default=(0, 0))
+        levels = limit if isinstance(node, op.Multiply) else cost.node_levels(circuit, index)
+        if used and levels and used + levels > limit:
+            stage, used = stage + 1, 0
+        ready.append((stage, used + levels))
+    stages = [stage for stage, _ in ready]
+    for index in range(len(stages)):
+        # A register between a table and its adder would cost the table LUTs of its own.
+        if cost.inside_adder(circuit, index):
+            stages[index] = stages[circuit.users[index][0]]
+    return stages

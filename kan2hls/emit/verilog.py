@@ -1,0 +1,197 @@
+"""Prints a Circuit as one portable Verilog module."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from textwrap import fill
+
+from kan2hls.circuit import cost
+from kan2hls.circuit import netlist as op
+from kan2hls.circuit.netlist import Circuit
+from kan2hls.emit.rendering import render
+
+# Two values wider than this are compared on a carry chain, since gates would be too deep.
+MAX_GATE_COMPARISON = 10
+LINE_WIDTH = 92
+STEMS = {
+    op.Lookup: "table",
+    op.Add: "sum",
+    op.Multiply: "product",
+    op.Shift: "shifted",
+    op.LowBits: "low",
+    op.Concatenate: "joined",
+    op.Clip: "clamped",
+    op.Greater: "above",
+    op.Select: "chosen",
+    op.Gate: "rule",
+    op.Register: "held",
+}
+
+
+@dataclass(frozen=True)
+class Port:
+    declaration: str
+    meaning: str
+
+
+def module(
+    circuit: Circuit,
+    top: str,
+    header: Sequence[str],
+    inputs: Sequence[tuple[str, str]],
+    outputs: Sequence[tuple[str, str]],
+) -> str:
+    """Return the module's text. Ports are (name, meaning), and `clk` comes before them."""
+    printer = _Printer(circuit, [name for name, _ in inputs])
+    body = [line for index in range(len(circuit.nodes)) for line in printer.statements(index)]
+    ports = [Port("input  wire clk", "rising edge")]
+    for index, (name, meaning) in enumerate(inputs):
+        ports.append(Port(f"input  wire {printer.vector(index)}{name}", meaning))
+    body.append("")
+    for index, (name, meaning) in zip(circuit.outputs, outputs, strict=True):
+        span = circuit.ranges[index]
+        ports.append(Port(f"output wire {_vector(span.bits, span.signed)}{name}", meaning))
+        body.append(f"assign {name} = {printer.read(index, span.bits)};")
+    return render(
+        "verilog/core.v.j2",
+        top=top,
+        header=header,
+        ports=ports,
+        body=body,
+        compare_bits=printer.compare_bits,
+        keeps=any(isinstance(node, op.Add) for node in circuit.nodes),
+    )
+
+
+def _vector(bits: int, signed: bool) -> str:
+    return "signed " * signed + f"[{bits - 1}:0] "
+
+
+def _literal(value: int, bits: int) -> str:
+    return f"{'-' * (value < 0)}{bits}'d{abs(value) % 2**bits}"
+
+
+class _Printer:
+    """Every expression is resized by hand to the width of its result, so nothing is implicit."""
+
+    def __init__(self, circuit: Circuit, input_names: list[str]) -> None:
+        self.circuit, self.ranges = circuit, circuit.ranges
+        self.widths = [span.bits for span in circuit.ranges]
+        self.names: list[str] = []
+        counts: Counter[str] = Counter()
+        for index, node in enumerate(circuit.nodes):
+            stem = STEMS.get(type(node), "")
+            counts[stem] += 1
+            port = isinstance(node, op.Input) and input_names[node.port]
+            self.names.append(port or f"{stem}{counts[stem]}")
+            if isinstance(node, op.Add) and cost.inside_adder(circuit, node.operands[1]):
+                # Yosys feeds the carry chain from the narrower operand, which must be the other.
+                other, table = node.operands
+                width = max(self.widths[index], self.widths[table], self.ranges[other].bits + 1)
+                self.widths[index] = self.widths[table] = width
+        comparisons = [n for n in circuit.nodes if isinstance(n, op.Clip | op.Greater)]
+        self.compare_bits = max(map(self._gate_bits, comparisons), default=0)
+
+    def vector(self, index: int) -> str:
+        return _vector(self.widths[index], self.ranges[index].signed)
+
+    def read(self, index: int, bits: int, start: int = 0) -> str:
+        """Return `bits` bits of a node from bit `start` on, extended by its sign."""
+        span, name = self.ranges[index], self.names[index]
+        if isinstance(self.circuit.nodes[index], op.Constant):
+            return _literal(span.low >> start, bits)
+        held = self.widths[index] if cost.inside_adder(self.circuit, index) else span.bits
+        own = min(max(held - start, 0), bits)
+        parts = []
+        if own < bits:
+            sign = f"{{{bits - own}{{{name}[{held - 1}]}}}}"
+            parts.append(sign if span.signed else f"{bits - own}'d0")
+        if own:
+            parts.append(
+                name if own == self.widths[index] else f"{name}[{start + own - 1}:{start}]"
+            )
+        return parts[0] if len(parts) == 1 else f"{{{', '.join(parts)}}}"
+
+    def statements(self, index: int) -> list[str]:
+        node, name = self.circuit.nodes[index], self.names[index]
+        declared = self.vector(index) + name
+        match node:
+            case op.Input() | op.Constant():
+                return []
+            case op.Register((a,)):
+                value = self.read(a, self.widths[index])
+                return [f"reg  {declared};", f"always @(posedge clk) {name} <= {value};"]
+            case op.Lookup():
+                return [f"reg  {declared};", *self._case(index, node), ""]
+        keep = "(* keep *) " if isinstance(node, op.Add) else ""
+        line = f"{keep}wire {declared} = {self._expression(node, self.widths[index])};"
+        return [fill(line, LINE_WIDTH, subsequent_indent="    ", break_on_hyphens=False)]
+
+    def _expression(self, node: op.Operation, bits: int) -> str:
+        match node:
+            case op.Add((a, b), subtract):
+                return f"{self.read(a, bits)} {'-' if subtract else '+'} {self.read(b, bits)}"
+            case op.Multiply((a, b)):
+                return f"{self._signed(a)} * {self._signed(b)}"
+            case op.Shift((a,), places) if places > 0:
+                return f"{{{self.read(a, bits - places)}, {places}'d0}}"
+            case op.Shift((a,), places):
+                return self.read(a, bits, -places)
+            case op.LowBits((a,)):
+                return self.read(a, bits)
+            case op.Concatenate((a, b), low_bits) if bits > low_bits:
+                return f"{{{self.read(a, bits - low_bits)}, {self.read(b, low_bits)}}}"
+            case op.Clip((a,), low, high):
+                return self._clip(a, low, high, bits)
+            case op.Greater((a, b)) if self._gate_bits(node):
+                signed = self.ranges[a].signed or self.ranges[b].signed
+                return self._greater(*(self.read(x, self.compare_bits) for x in (a, b)), signed)
+            case op.Greater((a, b)):
+                return f"{self._signed(a)} > {self._signed(b)}"
+            case op.Select((a, b, c)):
+                return f"{self.read(a, 1)} ? {self.read(b, bits)} : {self.read(c, bits)}"
+            case op.Gate(operands, either):
+                return (" | " if either else " & ").join(self.read(a, 1) for a in operands)
+        raise NotImplementedError(f"no Verilog for {node}")
+
+    def _signed(self, index: int) -> str:
+        span = self.ranges[index]
+        return f"$signed({self.read(index, span.bits + (not span.signed))})"
+
+    def _gate_bits(self, node: op.Operation) -> int:
+        """Return the width that a comparison needs as gates, or 0 if it takes a carry chain."""
+        spans = [self.ranges[operand] for operand in node.operands]
+        bits = op.Range(min(span.low for span in spans), max(span.high for span in spans)).bits
+        varying = sum(not span.constant for span in spans)
+        return bits if varying == 1 or bits <= MAX_GATE_COMPARISON else 0
+
+    def _greater(self, a: str, b: str, signed: bool) -> str:
+        flip = f" ^ {self.compare_bits}'h{2 ** (self.compare_bits - 1):x}" if signed else ""
+        return f"greater({a}{flip}, {b}{flip})"
+
+    def _clip(self, index: int, low: int, high: int, bits: int) -> str:
+        span, value = self.ranges[index], self.read(index, self.compare_bits)
+        text = self.read(index, bits)
+        if span.high > high:
+            above = self._greater(value, _literal(high, self.compare_bits), span.signed)
+            text = f"{above} ? {_literal(high, bits)} : {text}"
+        if span.low < low:
+            below = self._greater(_literal(low, self.compare_bits), value, span.signed)
+            text = f"{below} ? {_literal(low, bits)} : {text}"
+        return text
+
+    def _case(self, index: int, table: op.Lookup) -> list[str]:
+        """Return a full case statement, with the addresses of each value on one line."""
+        bits = self.ranges[table.operands[0]].bits
+        addresses: dict[int, list[str]] = {}
+        for address in range(2**bits):
+            value = table.entries[min(address, len(table.entries) - 1)]
+            addresses.setdefault(value, []).append(f"{bits}'d{address}")
+        lines = [f"always @* case ({self.read(table.operands[0], bits)})"]
+        for value, labels in addresses.items():
+            entry = f"{self.names[index]} = {_literal(value, self.widths[index])};"
+            row = fill(
+                ", ".join(labels), LINE_WIDTH, initial_indent="    ", subsequent_indent="    "
+            )
+            lines.append(f"{row}: {entry}")
+        return [*lines, "endcase"]

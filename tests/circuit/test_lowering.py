@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kan2hls.circuit import netlist as op
+from kan2hls.circuit.adders import order_adders
+from kan2hls.circuit.inference import choose_class
+from kan2hls.circuit.interpreter import run
+from kan2hls.circuit.lowering import lower, translate
+from kan2hls.circuit.merging import merge_tables
+from kan2hls.circuit.pipelining import pipeline
+from kan2hls.model.codes import Code
+from kan2hls.model.model import Form
+from kan2hls.model.network import Clamp, Layer, Network
+from kan2hls.model.terms import Dense, Table
+from tests.support.fixed_networks import evaluate, random_codes, random_form
+
+seeds = st.integers(0, 2**32)
+
+
+@settings(max_examples=150)
+@given(seeds, st.booleans())
+def test_circuit_computes_the_network(seed, with_scores):
+    form = random_form(seed)
+    codes = random_codes(form)
+    scores = evaluate(form.network, codes)
+    outputs = run(lower(form, with_scores), codes)
+    np.testing.assert_array_equal(outputs[:, 0], choose_class(scores))
+    np.testing.assert_array_equal(outputs[:, 1:], scores if with_scores else scores[:, :0])
+
+
+@pytest.mark.parametrize("apply", [order_adders, merge_tables, lambda c: pipeline(c, 500)])
+@given(seeds, st.booleans())
+def test_each_pass_keeps_the_outputs(apply, seed, continuous):
+    form = random_form(seed, continuous)
+    circuit, codes = translate(form), random_codes(form)
+    np.testing.assert_array_equal(run(apply(circuit), codes), run(circuit, codes))
+
+
+@given(seeds)
+def test_every_value_lies_in_its_proven_range(seed):
+    form = random_form(seed, continuous=True)
+    circuit = lower(form)
+    values = run(op.Circuit(circuit.nodes, tuple(range(len(circuit.nodes)))), random_codes(form))
+    for column, span in zip(values.T, circuit.ranges, strict=True):
+        assert span.low <= column.min() and column.max() <= span.high
+
+
+def test_products_of_bits_become_gates():
+    odd = np.eye(4, dtype=int)[:, :, None] * (np.arange(64) % 3 == 1)
+    four = np.arange(4)
+    rules = Layer((Table(four, four, odd),), np.zeros(4), groups=((0, 1), (2, 3)))
+    either = Dense(np.arange(2), np.arange(1), np.ones((2, 1)))
+    union = Layer((either,), np.zeros(1), clamp=Clamp(np.zeros(1), np.ones(1)))
+    circuit = translate(Form(Network(4, (rules, union)), tuple(Code(i, 6) for i in range(4))))
+    assert [node.either for node in circuit.nodes if isinstance(node, op.Gate)] == [0, 0, 1]
+    assert not any(isinstance(node, op.Add | op.Multiply) for node in circuit.nodes)
