@@ -55,6 +55,16 @@ def learn_columns(
     return tuple(columns), notes
 
 
+def plain_column(table: Table, name: str, training: Ints) -> Column:
+    """Return a column for an imported model, which knows only numbers."""
+    remedy = f"An imported model reads numbers only: correct it, or pass --ignore {name!r}."
+    numbers = table.numbers(name, remedy)
+    if (absent := np.isnan(numbers)).any():
+        raise table.fault(name, table.text(name)[absent], "is a missing value", remedy)
+    seen = numbers[training]
+    return Column(name, float(seen.mean()), float(seen.std()) if np.ptp(seen) else 1.0)
+
+
 def read_values(columns: Sequence[Column], table: Table) -> Floats:
     """Return the values (rows, columns) of a table, whose columns are matched by name."""
     names = [table.match(column.name) or "" for column in columns]

@@ -17,6 +17,7 @@ class DataOptions:
     encoding: str | None = None
     categorical: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
+    verbatim: bool = False  # every column is a number, neither left out nor compressed
     ignore: tuple[str, ...] = ()
     test_size: float | None = None
     test_file: Path | None = None
@@ -39,5 +40,7 @@ class DataOptions:
             raise InputError(
                 f"--encoding: {self.encoding!r} is unknown. Give a name such as cp1251."
             ) from None
+        if self.seed is not None and not 0 <= self.seed < 2**32:
+            raise InputError(f"--seed is {self.seed}. Give a number from 0 to {2**32 - 1}.")
         if self.group and (self.chronological or self.time):
             raise InputError("Rows are split by --group or by time, not both. Pass one.")

@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from kan2hls.data import splits
-from kan2hls.data.columns import is_text, learn_columns, read_values
+from kan2hls.data.columns import is_text, learn_columns, plain_column, read_values
 from kan2hls.data.dataset import Dataset, Rows
 from kan2hls.data.labels import infer_task, labelled_rows, learn_classes, read_targets
 from kan2hls.data.options import DataOptions
 from kan2hls.data.table import Table, listing
 from kan2hls.errors import InputError
 from kan2hls.model.arrays import Floats, Ints
-from kan2hls.model.schema import Schema
+from kan2hls.model.schema import Column, Schema
 
 DEFAULT_SEED = 42
 DEFAULT_TEST_SIZE = 0.2
@@ -55,13 +55,7 @@ def prepare(table: Table, options: DataOptions, test_table: Table | None = None)
     train, validation = hold_out(known, splits.VALIDATION_SIZE)
     _check_targets(table, labels, classes, targets[train])
 
-    columns, column_notes = learn_columns(
-        table,
-        _inputs(table, labels, options),
-        known,
-        [table.find(name, "--categorical") for name in options.categorical],
-        [table.find(name, "--numeric") for name in options.numeric],
-    )
+    columns, column_notes = _columns(table, labels, known, options)
     schema = Schema(columns, labels, classes)
     blocks = groups if times is None else splits.time_blocks(times)
     rows = Rows(read_values(columns, table), targets, blocks)
@@ -91,10 +85,19 @@ def _labels(table: Table, options: DataOptions) -> tuple[str, ...]:
     return tuple(dict.fromkeys(table.find(label, "--label") for label in options.labels))
 
 
-def _inputs(table: Table, labels: tuple[str, ...], options: DataOptions) -> list[str]:
+def _columns(
+    table: Table, labels: tuple[str, ...], training: Ints, options: DataOptions
+) -> tuple[tuple[Column, ...], list[str]]:
     others = {table.find(name, "--ignore") for name in options.ignore} | set(labels)
     others |= {table.find(name, "--group") for name in (options.group, options.time) if name}
-    return [name for name in table.names if name not in others]
+    names = [name for name in table.names if name not in others]
+    if not names:
+        raise InputError(f"{table.name} has no column left to learn from. Check its separator.")
+    if options.verbatim:
+        return tuple(plain_column(table, name, training) for name in names), []
+    categorical = [table.find(name, "--categorical") for name in options.categorical]
+    numeric = [table.find(name, "--numeric") for name in options.numeric]
+    return learn_columns(table, names, training, categorical, numeric)
 
 
 def _keys(table: Table, name: str, option: str) -> pd.Series:

@@ -1,0 +1,67 @@
+"""What the terminal sees: results on standard output, progress and errors on standard error."""
+
+import io
+import logging
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from kan2hls.errors import InputError, RunError
+from kan2hls.pipeline.batch import results
+from kan2hls.progress import log
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+class Commands(click.Group):
+    """Commands in the order of the work, which end in a message and never in a traceback."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with _printing():
+                return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (InputError, RunError, OSError, MemoryError) as error:
+            failure = click.ClickException(_inert(_explain(error)))
+            failure.exit_code = 2 if isinstance(error, InputError) else 1
+            raise failure from error
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "The memory ran out. Use fewer rows, a smaller shape or fewer --jobs."
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return str(error)
+
+
+def _inert(text: str) -> str:
+    """Spell out control characters, so that a name from a file cannot steer the terminal."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+class _Echo(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(_inert(record.getMessage()), err=record.name != results.name)
+
+
+@contextmanager
+def _printing() -> Iterator[None]:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    handler, level = _Echo(), log.level
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)

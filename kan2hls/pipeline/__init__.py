@@ -1,0 +1,1 @@
+"""The library behind the commands. `kan2hls` itself offers its functions."""

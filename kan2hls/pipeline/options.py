@@ -1,0 +1,97 @@
+"""What a user can choose at training. This module is light, so that commands start quickly."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar
+
+from kan2hls.data.options import DataOptions
+from kan2hls.errors import InputError
+
+Options = TypeVar("Options")
+
+FORMS = ("float", "symbolic", "fixed")
+TABLE_MODELS, PDE_MODELS = ("kan", "mlp"), ("spikan", "pikan")
+TABLE_METHODS, PDE_METHODS = ("tran",), ("newton", "adam")
+MAX_EFFORT = 1000
+
+
+@dataclass(frozen=True)
+class TrainOptions(DataOptions):
+    """Each field is the option of `kan2hls train` with that name. What is None is chosen."""
+
+    model: str | None = None
+    form: tuple[str, ...] = ()  # by default, every form that applies
+    shape: tuple[int, ...] | None = None
+    grid: int | None = None
+    order: int | None = None
+    rank: int | None = None
+    method: str | None = None
+    epochs: int | None = None
+    device: str = "cpu"
+    lut_budget: int | None = None
+    tolerance: float | None = None
+    effort: float = 1.0
+    jobs: int | None = None
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_forms(self.form)
+        for name in ("grid", "rank", "epochs", "lut_budget", "tolerance", "effort", "jobs"):
+            value = getattr(self, name)
+            if value is not None and not 0 < value < math.inf:
+                raise InputError(f"{flag(name)} is {value}. Give a number above 0.")
+        if self.effort > MAX_EFFORT:
+            raise InputError(f"--effort is {self.effort:g}, and the limit is {MAX_EFFORT}.")
+        if self.form and "fixed" not in self.form:
+            self.refuse(("lut_budget", "tolerance"), "without the fixed form")
+
+    def refuse(self, names: Iterable[str], where: str) -> None:
+        """Refuse options that were given where they would do nothing."""
+        for name in names:
+            if getattr(self, name) != getattr(TrainOptions, name):
+                raise InputError(f"{flag(name)} does not apply {where}. Leave it out.")
+
+    def choose(self, name: str, choices: tuple[str, ...], where: str) -> str | None:
+        """Return an option's value, which has to be one of those that apply here."""
+        value = getattr(self, name)
+        if value is not None and value not in choices:
+            raise InputError(
+                f"{flag(name)} {value} does not apply {where}. Choose {' or '.join(choices)}."
+            )
+        return value
+
+
+def check_forms(forms: Iterable[str]) -> None:
+    for form in forms:
+        if form not in FORMS:
+            raise InputError(f"There is no form {form!r}. Choose among {', '.join(FORMS)}.")
+
+
+def flag(name: str) -> str:
+    return "--label" if name == "labels" else "--" + name.replace("_", "-")
+
+
+def several(value: str | Iterable[str]) -> tuple[str, ...]:
+    """Let one name stand for a sequence of them."""
+    return (value,) if isinstance(value, str) else tuple(value)
+
+
+def take(kind: type[Options], keywords: dict[str, Any]) -> Options:
+    """Build a dataclass of options from the keywords that are its fields, and remove those."""
+    values = {}
+    for field in fields(kind):  # type: ignore[arg-type]
+        if field.name in keywords:
+            value = keywords.pop(field.name)
+            values[field.name] = several(value) if field.default == () else value
+    return kind(**values)
+
+
+def only(kind: type[Options], keywords: dict[str, Any]) -> Options:
+    """Build a dataclass of options from the keywords, all of which must be its fields."""
+    rest = dict(keywords)
+    options = take(kind, rest)
+    if rest:
+        raise InputError(f"There is no option {next(iter(rest))!r} here. Check its spelling.")
+    return options

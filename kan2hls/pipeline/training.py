@@ -1,0 +1,180 @@
+"""Train a Model from a recipe, a table or a PDE file."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from difflib import get_close_matches
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from kan2hls.data.options import DataOptions
+from kan2hls.errors import InputError
+from kan2hls.files import bundled
+from kan2hls.model.model import Form, Model
+from kan2hls.pipeline.batch import Batch, batch
+from kan2hls.pipeline.forms import check_task, wanted_forms, with_forms
+from kan2hls.pipeline.models import save
+from kan2hls.pipeline.options import (
+    PDE_METHODS,
+    PDE_MODELS,
+    TABLE_METHODS,
+    TABLE_MODELS,
+    TrainOptions,
+    only,
+)
+from kan2hls.progress import log
+from kan2hls.train.scoring import choose_vectors, scored
+from kan2hls.workspace import folder_name
+
+if TYPE_CHECKING:
+    from kan2hls.data.preparation import Data
+
+
+def train_model(source: Any, **options: Any) -> Model:
+    """Train one model, and write nothing.
+
+    `source` is a recipe's name, a table file, a data frame or a PDE file. The keywords are the
+    options of `kan2hls train`, such as `labels="y"`, `form="fixed"` and `lut_budget=200`.
+    """
+    return _train(source, only(TrainOptions, options))
+
+
+def train_all(
+    sources: Sequence[str | Path] = (),
+    name: str | None = None,
+    workspace: str | Path = ".",
+    **options: Any,
+) -> list[str]:
+    """Train and save the models of several sources, as `kan2hls train` does. Return their names."""
+    with batch() as work:
+        return train_each(sources, name, workspace, only(TrainOptions, options), work)
+
+
+def train_each(
+    sources: Sequence[str | Path],
+    name: str | None,
+    workspace: str | Path,
+    options: TrainOptions,
+    work: Batch,
+) -> list[str]:
+    """Return the names of the models that were trained, and leave the failures in `work`."""
+    trained = []
+    for title, (source, kind) in _plan(sources, name, options).items():
+        with work.item(str(source)):
+            log.info("Training %r", title)
+            save(_train(source, replace(options, model=kind)), title, workspace)
+            trained.append(title)
+    return trained
+
+
+def complete(kind: str, source: str, spline: Form, data: "Data", options: TrainOptions) -> Model:
+    """Return the Model of a float form for a table, with the other forms wanted, all scored."""
+    dataset = data.dataset
+    score = partial(scored, dataset=dataset, test=data.test)
+    vectors = choose_vectors(dataset, options.seed or 0)
+    model = Model(kind, source, dataset.schema, {"float": score(spline)}, vectors, notes=data.notes)
+    return with_forms(model, wanted_forms(kind, options), dataset, options, score)
+
+
+def load_data(source: Any, options: TrainOptions) -> "Data":
+    from kan2hls.data.loading import load
+
+    data = load(source, options)
+    for note in data.notes:
+        log.info("%s", note)
+    check_task(data.dataset, options)
+    return data
+
+
+def source_name(source: Any) -> str:
+    return Path(source).stem if isinstance(source, str | Path) else "table"
+
+
+def _plan(
+    sources: Sequence[str | Path], name: str | None, options: TrainOptions
+) -> dict[str, tuple[str | Path, str]]:
+    """Return the source and the kind of each model to train, by its name."""
+    from kan2hls.data.loading import RECIPES
+
+    one_model = name is not None or options.shape or options.lut_budget
+    plan: dict[str, tuple[str | Path, str]] = {}
+    for source in dict.fromkeys(sources or RECIPES):
+        kinds = PDE_MODELS if _pde_file(source) else TABLE_MODELS
+        compared = source in RECIPES and not one_model and set(options.form) != {"symbolic"}
+        for kind in [options.model] if options.model else kinds if compared else kinds[:1]:
+            title = f"{source_name(source)}-{kind}" if name is None else name
+            folder_name(title)
+            if title in plan:
+                raise InputError(
+                    f"{plan[title][0]} and {source} would both be saved as {title!r}. "
+                    "Train them one at a time, each with its own --name."
+                )
+            plan[title] = (source, kind)
+    return plan
+
+
+def _built_in() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(bundled("datasets").glob("*.yaml"))}
+
+
+def _pde_file(source: Any) -> Path | None:
+    from kan2hls.data.loading import RECIPES
+
+    if not isinstance(source, str | Path) or source in RECIPES:
+        return None
+    if isinstance(source, str) and source in _built_in():
+        return _built_in()[source]
+    return Path(source) if Path(source).suffix.lower() in (".yaml", ".yml") else None
+
+
+def _train(source: Any, options: TrainOptions) -> Model:
+    if isinstance(source, str) and source not in _built_in() and not Path(source).exists():
+        nearest = get_close_matches(source, _built_in(), n=1)
+        raise InputError(
+            f"{source} is neither a file nor built in. "
+            + (f"Did you mean {nearest[0]}?" if nearest else f"Built in: {', '.join(_built_in())}.")
+        )
+    path = _pde_file(source)
+    return _solve(path, options) if path else _fit(source, options)
+
+
+def _fit(source: Any, options: TrainOptions) -> Model:
+    options.refuse(["rank"], "to a table")
+    kind = options.choose("model", TABLE_MODELS, "to a table") or "kan"
+    method = options.choose("method", TABLE_METHODS, "to a table") or "default"
+    wanted_forms(kind, options)
+    data = load_data(source, options)
+
+    from kan2hls.train.floating import FloatOptions, train_float
+
+    given = {name: getattr(options, name) for name in ("shape", "grid", "order", "epochs")}
+    size = data.models.get(kind, {}) | {key: v for key, v in given.items() if v is not None}
+    settings = FloatOptions(**size, seed=options.seed or 0, device=options.device, method=method)
+    spline = train_float(data.dataset, kind, settings)
+    return complete(kind, source_name(source), spline, data, options)
+
+
+def _solve(path: Path, options: TrainOptions) -> Model:
+    from kan2hls.pde import problem, sampling, scoring, solve
+
+    for_tables = [field.name for field in fields(DataOptions) if field.name != "seed"]
+    options.refuse([*for_tables, "lut_budget", "device"], "to a PDE")
+    settings = solve.SolveOptions(
+        kind=options.choose("model", PDE_MODELS, "to a PDE") or "spikan",
+        method=options.choose("method", PDE_METHODS, "to a PDE"),
+        rank=options.rank,
+        grid=options.grid,
+        order=options.order,
+        shape=options.shape,
+        iterations=options.epochs,
+        seed=options.seed or 0,
+    )
+    equations = problem.load(path)
+    model = solve.solve(equations, settings)
+
+    def score(form: Form) -> Form:
+        scores = form.metrics.scores | scoring.score(equations, model.schema, form)
+        return replace(form, metrics=replace(form.metrics, scores=scores))
+
+    forms = wanted_forms(model.kind, options)
+    return with_forms(model, forms, sampling.dataset(model), options, score) if forms else model

@@ -1,0 +1,171 @@
+"""Where models, projects and reports live, and how they are replaced without losing work."""
+
+import ctypes
+import hashlib
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+from filelock import BaseFileLock, FileLock
+
+from kan2hls.errors import InputError
+from kan2hls.model import file
+from kan2hls.model.model import Model
+
+MAX_NAME_BYTES = 200
+MODEL_FILE = "model.json"
+# In each project: the checksum of every file as it was exported, to tell the user's edits.
+RECORD_FILE = ".exported.json"
+
+# What could leave a folder, hide it, or be taken for an escape.
+_UNSAFE = re.compile(r"[/\\\x00-\x1f\x7f]|^\.|%(?=[0-9A-Fa-f]{2})")
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
+
+
+def folder_name(name: str) -> str:
+    """Return a model's name as one path component. Nearly every name stays as it is."""
+    escaped = _UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", name)
+    if not name.strip() or len(os.fsencode(escaped)) > MAX_NAME_BYTES:
+        raise InputError(f"A model's name has 1 to {MAX_NAME_BYTES} bytes. Pass another --name.")
+    return escaped
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    def model_file(self, name: str) -> Path:
+        return self.root / "models" / folder_name(name) / MODEL_FILE
+
+    def project(self, name: str, form: str) -> Path:
+        return self.root / "hls_projects" / f"{folder_name(name)}-{form}"
+
+    @property
+    def reports(self) -> Path:
+        return self.root / "reports"
+
+    def names(self, wanted: Iterable[str] = ()) -> list[str]:
+        """Return the names wanted, which must exist, or else those of all models."""
+        files = self.root.glob(f"models/*/{MODEL_FILE}")
+        known = sorted(unquote(path.parent.name) for path in files)
+        if not known:
+            raise InputError(
+                f"There are no models in {(self.root / 'models').absolute()}. "
+                "Run `kan2hls train` first, or change to the folder where you ran it."
+            )
+        for name in wanted:
+            if name not in known:
+                listing = ", ".join(map(repr, known))
+                raise InputError(f"There is no model {name!r}. Choose one of {listing}.")
+        return list(dict.fromkeys(wanted)) or known
+
+    def lock(self, name: str, part: str = "model") -> BaseFileLock:
+        """Return the lock on a model's file, or on the project of one of its forms."""
+        return FileLock(self.model_file(name).with_name(f".{part}.lock"))
+
+    def load(self, name: str) -> Model:
+        self.names([name])
+        return file.load(self.model_file(name))
+
+    def save(self, name: str, model: Model) -> Path:
+        """Store a model. The caller holds its lock."""
+        path = self.model_file(name)
+        for abandoned in path.parent.glob(f".{MODEL_FILE}.*"):
+            abandoned.unlink()
+        file.save(model, path)
+        return path
+
+    def is_current(self, name: str, model: Model, form: str) -> bool:
+        """Tell whether a form's project exists and was exported from this very model."""
+        path = self.project(name, form) / "manifest.json"
+        return _read_json(path).get("fingerprint") == file.fingerprint(model, form)
+
+    def write_project(self, name: str, form: str, files: dict[str, str], force: bool) -> Path:
+        """Replace a project as a whole. Files that the user or a tool added to it stay."""
+        folder = self.project(name, form).resolve()
+        draft, old = (folder.with_name(f".{folder.name}.{role}") for role in ("new", "old"))
+        contents = {path: text.encode() for path, text in files.items()}
+        record = {path: _checksum(content) for path, content in contents.items()}
+        with self.lock(name, form):
+            _recover(folder, draft, old)
+            exported = _read_json(folder / RECORD_FILE)
+            found = {
+                path: _checksum((folder / path).read_bytes())
+                for path in exported | record
+                if (folder / path).is_file()
+            }
+            if found == exported == record:
+                return self.project(name, form)
+            edited = [
+                path for path in found if found[path] not in (exported.get(path), record.get(path))
+            ]
+            if edited and not force:
+                raise InputError(
+                    f"{self.project(name, form)} has files that you edited: {', '.join(edited)}. "
+                    "Move them out of the way, or pass --force to overwrite them."
+                )
+            contents[RECORD_FILE] = json.dumps(record, indent=1).encode()
+            try:
+                _write_draft(draft, contents, folder, replaced={*exported, *contents})
+                _swap(folder, draft, old)
+            finally:
+                _recover(folder, draft, old)
+        return self.project(name, form)
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _read_json(path: Path) -> dict:
+    """Return a JSON object. One that is absent or damaged vouches for nothing, so it is empty."""
+    try:
+        content = json.loads(path.read_bytes())
+    except (FileNotFoundError, ValueError, RecursionError):
+        return {}
+    return content if isinstance(content, dict) else {}
+
+
+def _write_draft(draft: Path, contents: dict[str, bytes], folder: Path, replaced: set[str]) -> None:
+    def outdated(parent: str, names: list[str]) -> list[str]:
+        inside = Path(parent).relative_to(folder)
+        return [name for name in names if (inside / name).as_posix() in replaced]
+
+    if folder.exists():
+        shutil.copytree(folder, draft, symlinks=True, ignore=outdated, copy_function=_link)
+    for path, content in contents.items():
+        (draft / path).parent.mkdir(parents=True, exist_ok=True)
+        (draft / path).write_bytes(content)
+
+
+def _link(source: str, target: str) -> None:
+    """Carry a file over without copying it, where possible: vendor results run to gigabytes."""
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)
+
+
+def _swap(folder: Path, draft: Path, old: Path) -> None:
+    """Put the draft in the folder's place: in one step on Linux, and otherwise in two."""
+    if folder.exists():
+        exchange = getattr(ctypes.CDLL(None), "renameat2", None) if os.name == "posix" else None
+        paths = (_AT_FDCWD, bytes(draft), _AT_FDCWD, bytes(folder))
+        if exchange and exchange(*paths, _RENAME_EXCHANGE) == 0:
+            return
+        folder.rename(old)
+    draft.rename(folder)
+
+
+def _recover(folder: Path, draft: Path, old: Path) -> None:
+    """Undo a swap that stopped half way, and clear what is left of a finished one."""
+    if old.exists() and not folder.exists():
+        old.rename(folder)
+    for leftover in (draft, old):
+        if leftover.exists():
+            shutil.rmtree(leftover)
