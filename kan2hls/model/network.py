@@ -22,6 +22,10 @@ class Clamp:
         require(self.low.shape == self.high.shape, "a clamp has two bounds per node")
         require((self.low <= self.high).all(), "a clamp's low bound is not above its high bound")
 
+    @classmethod
+    def unbounded(cls, width: int) -> "Clamp":
+        return cls(np.full(width, -np.inf), np.full(width, np.inf))
+
     def __call__(self, nodes: Floats) -> Floats:
         """Clamp (nodes, n)."""
         return np.clip(nodes, self.low[:, None], self.high[:, None])
