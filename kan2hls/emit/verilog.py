@@ -40,8 +40,12 @@ def module(
     header: Sequence[str],
     inputs: Sequence[tuple[str, str]],
     outputs: Sequence[tuple[str, str]],
+    signed: bool = False,
 ) -> str:
-    """Return the module's text. Ports are (name, meaning), and `clk` comes before them."""
+    """Return the module's text. Ports are (name, meaning), and `clk` comes before them.
+
+    An output is signed if it can be negative; with `signed`, every output is.
+    """
     printer = _Printer(circuit, [name for name, _ in inputs])
     body = [line for index in range(len(circuit.nodes)) for line in printer.statements(index)]
     ports = [Port("input  wire clk", "rising edge")]
@@ -50,6 +54,7 @@ def module(
     body.append("")
     for index, (name, meaning) in zip(circuit.outputs, outputs, strict=True):
         span = circuit.ranges[index]
+        span = op.Range(min(span.low, -1), span.high) if signed else span
         ports.append(Port(f"output wire {_vector(span.bits, span.signed)}{name}", meaning))
         body.append(f"assign {name} = {printer.read(index, span.bits)};")
     return render(
@@ -61,6 +66,18 @@ def module(
         compare_bits=printer.compare_bits,
         keeps=any(isinstance(node, op.Add) for node in circuit.nodes),
     )
+
+
+def node_names(circuit: Circuit, input_names: Sequence[str]) -> list[str]:
+    """Name each node by its port, or by its kind and a count."""
+    names = []
+    counts: Counter[str] = Counter()
+    for node in circuit.nodes:
+        stem = STEMS.get(type(node), "")
+        counts[stem] += 1
+        port = isinstance(node, op.Input) and input_names[node.port]
+        names.append(port or f"{stem}{counts[stem]}")
+    return names
 
 
 def _vector(bits: int, signed: bool) -> str:
@@ -77,13 +94,8 @@ class _Printer:
     def __init__(self, circuit: Circuit, input_names: list[str]) -> None:
         self.circuit, self.ranges = circuit, circuit.ranges
         self.widths = [span.bits for span in circuit.ranges]
-        self.names: list[str] = []
-        counts: Counter[str] = Counter()
+        self.names = node_names(circuit, input_names)
         for index, node in enumerate(circuit.nodes):
-            stem = STEMS.get(type(node), "")
-            counts[stem] += 1
-            port = isinstance(node, op.Input) and input_names[node.port]
-            self.names.append(port or f"{stem}{counts[stem]}")
             if isinstance(node, op.Add) and cost.inside_adder(circuit, node.operands[1]):
                 # Yosys feeds the carry chain from the narrower operand, which must be the other.
                 other, table = node.operands
