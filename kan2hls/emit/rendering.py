@@ -1,6 +1,7 @@
-"""The one Jinja environment, and the filter that keeps users' text inert in comments."""
+"""The one Jinja environment, with filters that lay out code and keep users' text inert."""
 
 import re
+import textwrap
 from functools import cache
 from typing import Any
 
@@ -31,6 +32,24 @@ def comment(text: object) -> str:
     return f'"{line}"' if DIRECTIVE.match(line) else line
 
 
+def c_string(text: str) -> str:
+    """Return a C++ literal of the UTF-8 bytes of `text`. Octal escapes end after three digits."""
+    escaped = re.sub(rb'[^ -~]|["\\?]', lambda byte: b"\\%03o" % ord(byte[0]), text.encode())
+    return f'"{escaped.decode()}"'
+
+
+def nest(code: str, levels: int = 1) -> str:
+    """Indent C++, leaving pragmas in the first column."""
+    return textwrap.indent(code, "    " * levels, lambda line: line[0] not in "#\n")
+
+
+def fold(statement: str) -> str:
+    """Break a long statement at its spaces."""
+    return textwrap.fill(
+        statement, 84, subsequent_indent=" " * 8, break_long_words=False, break_on_hyphens=False
+    )
+
+
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -41,5 +60,5 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["comment"] = comment
+    environment.filters.update(comment=comment, c_string=c_string, nest=nest, fold=fold)
     return environment

@@ -1,0 +1,1 @@
+"""Float32 HLS for a float or symbolic Network: one plan, printed as C++ and priced."""
