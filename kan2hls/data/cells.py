@@ -47,7 +47,7 @@ def parse_numbers(cells: pd.Series, mark: str | None) -> tuple[Floats, pd.Series
     `mark` is the decimal mark of the whole table, for a column that leaves it in doubt.
     """
     if holds_numbers(cells):
-        return cells.to_numpy(float, na_value=np.nan), text(cells[:0])
+        return cells.to_numpy(float, na_value=np.nan), _no_words()
     spelled = text(cells)
     present = ~spelled.isin(NO_NUMBER).to_numpy(bool)
     written = spelled if present.all() else spelled[present]
@@ -55,7 +55,7 @@ def parse_numbers(cells: pd.Series, mark: str | None) -> tuple[Floats, pd.Series
     if mark != ",":
         with suppress(pa.ArrowInvalid):  # plain numbers are the usual case, and far quicker
             values[present] = _floats(written)
-            return values, written[:0]
+            return values, _no_words()
     values[present] = _formatted(written, mark)
     return values, spelled[present & np.isnan(values)]
 
@@ -82,6 +82,10 @@ def _bare(cells: pd.Series) -> pd.Series:
     for negative in (r"^\((.*)\)$", r"^(.*[.,].*\d)-$"):
         signed = signed.str.replace(negative, r"-\1", regex=True)
     return signed.str.replace(_UNITS, "", regex=True)
+
+
+def _no_words() -> pd.Series:
+    return pd.Series([], dtype="string[pyarrow]")
 
 
 def _floats(cells: pd.Series) -> Floats:

@@ -42,7 +42,8 @@ def learn_columns(
         if name in categorical or (name not in numeric and is_text(table, name)):
             column = _category_column(table, name, training, name in categorical)
         else:
-            remedy = f"Correct or empty that cell, or pass --categorical {name!r}."
+            option = "--ignore" if name in numeric else "--categorical"
+            remedy = f"Correct or empty that cell, or pass {option} {name!r}."
             numbers = table.numbers(name, remedy)
             column = _number_column(name, numbers, training, name in numeric, len(names) == 1)
         if isinstance(column, Column):
@@ -53,16 +54,6 @@ def learn_columns(
     if not columns:
         raise InputError(" ".join([f"{table.name} has no column to learn from.", *notes]))
     return tuple(columns), notes
-
-
-def plain_column(table: Table, name: str, training: Ints) -> Column:
-    """Return a column for an imported model, which knows only numbers."""
-    remedy = f"An imported model reads numbers only: correct it, or pass --ignore {name!r}."
-    numbers = table.numbers(name, remedy)
-    if (absent := np.isnan(numbers)).any():
-        raise table.fault(name, table.text(name)[absent], "is a missing value", remedy)
-    seen = numbers[training]
-    return Column(name, float(seen.mean()), float(seen.std()) if np.ptp(seen) else 1.0)
 
 
 def read_values(columns: Sequence[Column], table: Table) -> Floats:
@@ -107,7 +98,8 @@ def read_names(
 def is_text(table: Table, name: str) -> bool:
     """Tell a column of words, such as 2, 4 and `more`, from one of numbers with stray words."""
     values, words = table.parse(name)
-    words = words[~words.str.fullmatch(r"[-+]?\d{1,3},\d{3}")]
+    if len(words):
+        words = words[~words.str.fullmatch(r"[-+]?\d{1,3},\d{3}")]
     if words.empty:
         return False
     numbers = values[~np.isnan(values)]
@@ -184,7 +176,7 @@ def _number_column(
 def _is_identifier(name: str, numbers: Floats) -> bool:
     """Whole numbers that never repeat, under such a name or too close together to be chance."""
     expected_repeats = len(numbers) ** 2 / (2 * np.ptp(numbers))
-    suspect = expected_repeats > 15 or _ID_NAME.fullmatch(name)
+    suspect = expected_repeats > 10 or _ID_NAME.fullmatch(name)
     return bool(suspect and (numbers % 1 == 0).all() and len(np.unique(numbers)) == len(numbers))
 
 

@@ -14,6 +14,8 @@ Row = Sequence[str]
 # Rows below a candidate that tell whether it is the header.
 EVIDENCE_ROWS = 200
 
+# How much better each must fit than the others, by how often it stands inside a cell.
+_SEPARATORS = {"\t": 0, ";": 0, "|": 0, ",": 0.001, " ": 0.2, ":": 0.2, "~": 0.2, "^": 0.2}
 _LOOKS_NUMERIC = re.compile(r"[^\w]{0,3}\d[\d.,'\seE+-]*[^\w]{0,2}")
 
 
@@ -37,12 +39,9 @@ def find_separator(lines: Sequence[str]) -> str:
         rows_cut = max((count for width, count in widths.items() if width > 1), default=0)
         return rows_cut / max(widths.total(), 1)
 
-    # Where two marks agree as well, the comma is the likelier to be inside the cells.
-    for marks in ("\t;|,", " :~^"):
-        share, _, mark = max((agreement(mark), -place, mark) for place, mark in enumerate(marks))
-        if share >= 0.5:
-            return mark
-    return ","
+    shares = {mark: agreement(mark) - doubt for mark, doubt in _SEPARATORS.items()}
+    best = max(shares, key=shares.__getitem__)
+    return best if shares[best] > 0.3 else ","
 
 
 def find_layout(rows: Sequence[Row], header: bool | None) -> Layout:

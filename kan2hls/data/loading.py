@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import pyarrow
+
 from kan2hls.data.options import DataOptions
 from kan2hls.data.preparation import Data, prepare
 from kan2hls.data.reading import read_table
@@ -18,7 +20,9 @@ def load(source: Any, options: DataOptions | None = None) -> Data:
     if isinstance(source, str) and source in RECIPES:
         return load_recipe(bundled("datasets") / f"{source}.yaml", options)
     test_table = open_table(options.test_file, options) if options.test_file else None
-    return prepare(open_table(source, options), options, test_table)
+    data = prepare(open_table(source, options), options, test_table)
+    pyarrow.default_memory_pool().release_unused()  # the file's text, which training never needs
+    return data
 
 
 def open_table(source: Any, options: DataOptions) -> Table:

@@ -17,7 +17,7 @@ class DataOptions:
     encoding: str | None = None
     categorical: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
-    verbatim: bool = False  # every column is a number, neither left out nor compressed
+    verbatim: bool = False  # every column holds numbers and is kept, as an imported model needs
     ignore: tuple[str, ...] = ()
     test_size: float | None = None
     test_file: Path | None = None

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kan2hls.data import splits
-from kan2hls.data.columns import is_text, learn_columns, plain_column, read_values
+from kan2hls.data.columns import is_text, learn_columns, read_values
 from kan2hls.data.dataset import Dataset, Rows
 from kan2hls.data.labels import infer_task, labelled_rows, learn_classes, read_targets
 from kan2hls.data.options import DataOptions
@@ -94,7 +94,7 @@ def _columns(
     if not names:
         raise InputError(f"{table.name} has no column left to learn from. Check its separator.")
     if options.verbatim:
-        return tuple(plain_column(table, name, training) for name in names), []
+        return learn_columns(table, names, training, numeric=names)[0], []
     categorical = [table.find(name, "--categorical") for name in options.categorical]
     numeric = [table.find(name, "--numeric") for name in options.numeric]
     return learn_columns(table, names, training, categorical, numeric)

@@ -70,7 +70,7 @@ def _read_parquet(path: Path) -> Table:
 def _read_workbook(path: Path, options: DataOptions) -> Table:
     """Read the sheet that the user names, or else the one with the most cells."""
     with path.open("rb") as file:
-        book = CalamineWorkbook.from_filelike(file)
+        book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
     if options.sheet not in (None, *book.sheet_names):
         names = ", ".join(map(repr, book.sheet_names))
         raise InputError(f"--sheet: {path} has no sheet {options.sheet!r}, only {names}.")

@@ -3,7 +3,7 @@
 import difflib
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -30,6 +30,7 @@ class Table:
     frame: pd.DataFrame
     usual_mark: str | None = None  # the decimal mark to assume where no cell shows which it is
     notes: tuple[str, ...] = ()
+    _parsed: dict[str, tuple[Floats, pd.Series]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -71,7 +72,9 @@ class Table:
 
     def parse(self, name: str) -> tuple[Floats, pd.Series]:
         """Return a column's numbers, NaN where there is none, and its cells that are words."""
-        return parse_numbers(self.frame[name], self._mark)
+        if name not in self._parsed:
+            self._parsed[name] = parse_numbers(self.frame[name], self._mark)
+        return self._parsed[name]
 
     def numbers(self, name: str, remedy: str = "Correct or empty that cell.") -> Floats:
         """Return a column that must hold numbers, with NaN for its missing cells."""

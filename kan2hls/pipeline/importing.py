@@ -18,11 +18,11 @@ def import_model(checkpoint: Any, data: Any, prune: bool = False, **options: Any
     imported = importers.load(checkpoint, take(importers.ImportOptions, options))
     settings = replace(only(TrainOptions, options), verbatim=True)
     rows = load_data(data, settings)
-    spline = importers.float_form(imported, rows.dataset.schema)
+    dataset, spline = importers.adopt(imported, rows.dataset)
     if prune:
         from kan2hls.train import pruning
 
-        spline = replace(spline, network=pruning.prune(rows.dataset, spline.network))
+        spline = replace(spline, network=pruning.prune(dataset, spline.network))
     caveat = "The scores are too high if the imported model was trained on the rows kept back."
-    rows = replace(rows, notes=(*rows.notes, caveat))
+    rows = replace(rows, dataset=dataset, notes=(*rows.notes, caveat))
     return complete(imported.kind, source_name(checkpoint), spline, rows, settings)
