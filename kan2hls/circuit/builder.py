@@ -139,7 +139,7 @@ class Builder:
         ranges = [self.ranges[operand] for operand in node.operands]
         zero, one = Range(0, 0), Range(1, 1)
         match node:
-            case op.Shift((a,), 0) | op.Gate((a,)):
+            case op.Shift((a,), 0) | op.Concatenate((a, _), 0) | op.Gate((a,)):
                 return a
             case op.Clip((a,)) | op.LowBits((a,)) if span == ranges[0]:
                 return a
