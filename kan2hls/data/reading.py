@@ -70,11 +70,12 @@ def _read_parquet(path: Path) -> Table:
 def _read_workbook(path: Path, options: DataOptions) -> Table:
     """Read the sheet that the user names, or else the one with the most cells."""
     with path.open("rb") as file:
-        book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(file)
     if options.sheet not in (None, *book.sheet_names):
         names = ", ".join(map(repr, book.sheet_names))
         raise InputError(f"--sheet: {path} has no sheet {options.sheet!r}, only {names}.")
-    sheets = map(book.get_sheet_by_name, [options.sheet] if options.sheet else book.sheet_names)
+    wanted = [options.sheet] if options.sheet else book.sheet_names
+    sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted)
     sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     check_size(str(path), sheet.total_height, sheet.total_width)
     rows = [
