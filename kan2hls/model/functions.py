@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from math import inf
 from typing import Any
 
@@ -30,6 +31,17 @@ class Function:
             return self.spell(np, x)
 
 
+def _inverse_power(power: int) -> Function:
+    product = " * ".join(["{x}"] * power)
+    operators = ("fmul",) * (power - 1) + ("fdiv",)
+    return Function(lambda m, x: 1 / x**power, f"1.0f / ({product})", operators)
+
+
+def _gelu(m: Any, x: Any) -> Any:
+    erf = (import_module("scipy.special") if m is np else m).erf
+    return x * (1 + erf(x * 0.5**0.5)) / 2
+
+
 FUNCTIONS: dict[str, Function] = {
     "identity": Function(lambda m, x: x, "{x}"),
     "relu": Function(
@@ -55,4 +67,44 @@ FUNCTIONS: dict[str, Function] = {
     ),
     "abs": Function(lambda m, x: abs(x), "fabsf({x})"),
     "gaussian": Function(lambda m, x: m.exp(-x * x), "expf(-{x} * {x})", ("fmul", "fexp")),
+    # The rest occur in imported models. Where no report gives a function's cost, `operators` has
+    # the cores of a like computation.
+    "inverse": _inverse_power(1),
+    **{f"inverse{power}": _inverse_power(power) for power in range(2, 6)},
+    "inverse_sqrt": Function(
+        lambda m, x: 1 / m.sqrt(x), "1.0f / sqrtf({x})", ("fsqrt", "fdiv"), (0.0, inf)
+    ),
+    "sqrt_cubed": Function(
+        lambda m, x: x * m.sqrt(x), "{x} * sqrtf({x})", ("fsqrt", "fmul"), (0.0, inf)
+    ),
+    "sign": Function(
+        lambda m, x: m.sign(x), "{x} > 0.0f ? 1.0f : {x} < 0.0f ? -1.0f : 0.0f", ("fcmp", "fcmp")
+    ),
+    "tan": Function(lambda m, x: m.tan(x), "tanf({x})", ("sin", "sin", "fdiv")),
+    "atan": Function(lambda m, x: m.atan(x), "atanf({x})", ("fdiv", "sin")),
+    "asin": Function(lambda m, x: m.asin(x), "asinf({x})", ("fsqrt", "fdiv", "sin"), (-1.0, 1.0)),
+    "atanh": Function(
+        lambda m, x: m.atanh(x),
+        "0.5f * logf((1.0f + {x}) / (1.0f - {x}))",
+        ("fadd", "fadd", "fdiv", "flog", "fmul"),
+        (-1.0, 1.0),
+    ),
+    "sigmoid": Function(
+        lambda m, x: (1 + m.tanh(x / 2)) / 2, "1.0f / (1.0f + expf(-{x}))", ("fexp", "fadd", "fdiv")
+    ),
+    "softplus": Function(
+        lambda m, x: (x + abs(x)) / 2 + m.log(1 + m.exp(-abs(x))),
+        "({x} > 0.0f ? {x} : 0.0f) + logf(1.0f + expf(-fabsf({x})))",
+        ("fcmp", "fexp", "fadd", "flog", "fadd"),
+    ),
+    "elu": Function(
+        lambda m, x: (x + abs(x)) / 2 + m.exp((x - abs(x)) / 2) - 1,
+        "{x} > 0.0f ? {x} : expf({x}) - 1.0f",
+        ("fcmp", "fexp", "fadd"),
+    ),
+    "gelu": Function(
+        _gelu,
+        "0.5f * {x} * (1.0f + erff(0.70710678f * {x}))",
+        ("fmul", "fexp", "fdiv", "fadd", "fmul", "fmul"),
+    ),
 }
