@@ -175,7 +175,7 @@ def sim(**keywords: Any) -> None:
 @option("--impl", "Vitis: place and route it, for timing and power.")
 @option("--launcher PATH", "vitis_hls, vitis-run or vivado, if it is not found.", Path)
 @option("--timeout SECONDS", "The limit for each project.", float, default=7200, show_default=True)
-@option("--jobs N", "Projects at a time.", int, default=1, show_default=True)
+@option("--jobs N", "Projects at a time.", int, default=2, show_default=True)
 @option("--force", "Build again what has not changed.")
 def synth(**keywords: Any) -> None:
     """Measure projects with Yosys, Vitis or Vivado.

@@ -84,6 +84,8 @@ def synthesise(
             locks.enter_context(space.lock(*project))
         folders = [space.project(*project) for project in projects]
         outcomes = synthesis.synthesise(folders, settings) if folders else []
+        if folders and not outcomes:
+            log.info("Nothing to measure: Yosys takes fixed forms, and Vitis was not found.")
         for outcome in outcomes:
             if outcome.error:
                 work.errors.append(RunError(str(outcome)))

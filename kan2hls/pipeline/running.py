@@ -39,7 +39,7 @@ def run(
                 write_plots(trained, workspace)
         if proven:
             with work.item():
-                synthesise(proven, training.form, workspace, jobs=training.jobs or 1)
+                synthesise(proven, training.form, workspace)
         if names:
             results.info("\n%s", make_report(names, workspace=workspace).rstrip())
     return names
