@@ -151,6 +151,8 @@ class Builder:
                 return b if ranges[0] == one else c
             case op.Select((a, _, _)) if ranges[1:] == [one, zero]:
                 return a
+            case op.Greater((a, b)) if a == b:
+                return self.constant(0)
             case op.Greater((a, _)) if ranges == [Range(0, 1), zero]:
                 return a
             case op.Multiply((a, b)) if ranges[0].constant or ranges[1].constant:
