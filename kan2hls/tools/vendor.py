@@ -12,8 +12,6 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from kan2hls.emit import tcl
 from kan2hls.errors import InputError, RunError
 from kan2hls.progress import log
@@ -49,22 +47,16 @@ class Job:
 
 def build(job: Job) -> None:
     job.log.parent.mkdir(exist_ok=True)
-    try:
-        with (
-            FileLock(job.log.with_suffix(".lock"), timeout=0),
-            tempfile.TemporaryDirectory(prefix="kan2hls_", ignore_cleanup_errors=True) as scratch,
-        ):
-            copy = Path(scratch, "project")
-            outputs = shutil.ignore_patterns(LOGS, "*.log", ".*", *PLACES.values())
-            shutil.copytree(job.project, copy, ignore=outputs)
-            _build_copy(job, copy)
-            _replace_folder(job.project / PLACES[job.tool], copy / PLACES[job.tool])
-    except Timeout as error:
-        raise RunError("another command is building this project. Wait for it to end.") from error
+    job.log.write_bytes(b"")
+    with tempfile.TemporaryDirectory(prefix="kan2hls_", ignore_cleanup_errors=True) as scratch:
+        copy = Path(scratch, "project")
+        outputs = shutil.ignore_patterns(LOGS, "*.log", ".*", *PLACES.values())
+        shutil.copytree(job.project, copy, ignore=outputs)
+        _build_copy(job, copy)
+        _replace_folder(job.project / PLACES[job.tool], copy / PLACES[job.tool])
 
 
 def _build_copy(job: Job, copy: Path) -> None:
-    job.log.write_bytes(b"")
     # vitis-run passes no arguments to a script.
     (copy / tcl.STEPS).write_text(f"set steps {{{' '.join(sorted(job.steps))}}}\n")
     _run(job, launchers.command(job.tool, job.launcher, _SCRIPTS[job.tool]), copy)
