@@ -30,8 +30,11 @@ _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 def folder_name(name: str) -> str:
     """Return a model's name as one path component. Nearly every name stays as it is."""
     escaped = _UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", name)
-    if not name.strip() or len(os.fsencode(escaped)) > MAX_NAME_BYTES:
-        raise InputError(f"A model's name has 1 to {MAX_NAME_BYTES} bytes. Pass another --name.")
+    encoded = escaped.encode(errors="replace")
+    if not name.strip() or len(encoded) > MAX_NAME_BYTES or encoded.decode() != escaped:
+        raise InputError(
+            f"A model's name has 1 to {MAX_NAME_BYTES} bytes of UTF-8. Pass another --name."
+        )
     return escaped
 
 

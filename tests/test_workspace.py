@@ -60,7 +60,7 @@ def test_any_name_stays_inside_the_workspace_and_is_listed_as_given(name, tmp_pa
     assert space.names() == [name]
 
 
-@pytest.mark.parametrize("name", ["", " ", "x" * 201])
+@pytest.mark.parametrize("name", ["", " ", "x" * 201, "caf\udce9"])
 def test_a_name_that_no_folder_can_take_is_refused(name):
     with pytest.raises(InputError, match="A model's name has 1 to 200 bytes"):
         folder_name(name)

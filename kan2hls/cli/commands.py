@@ -9,7 +9,7 @@ import click
 
 import kan2hls
 from kan2hls.cli import options
-from kan2hls.cli.options import Numbers, option
+from kan2hls.cli.options import Numbers, choice, flag, option
 from kan2hls.cli.terminal import Commands
 from kan2hls.pipeline.options import FORMS
 
@@ -70,7 +70,7 @@ def train(**keywords: Any) -> None:
 @option("--input-id PLACES", "The columns that a pruned pykan model reads.", Numbers(click.INT))
 @option("--input-mean NUMBERS", "What was subtracted from each input.", Numbers(click.FLOAT))
 @option("--input-std NUMBERS", "What each input was then divided by.", Numbers(click.FLOAT))
-@option("--prune", "Remove the edges that hardly matter.")
+@flag("--prune", "Remove the edges that hardly matter.")
 @options.hardware_training
 def import_(checkpoint: Path, name: str | None, **keywords: Any) -> None:
     """Import a pykan, efficient-kan or torch model.
@@ -88,7 +88,7 @@ def import_(checkpoint: Path, name: str | None, **keywords: Any) -> None:
 
 @main.command()
 @click.argument("name")
-@option("--format", "[default: text]", click.Choice(["text", "latex", "python"]), default="text")
+@choice("--format", "The notation.", ["text", "latex", "python"], default="text")
 def symbolic(name: str, format: str) -> None:
     """Print a KAN's formulas, in raw units.
 
@@ -102,7 +102,7 @@ def symbolic(name: str, format: str) -> None:
 @main.command()
 @click.argument("name")
 @click.argument("table", type=Path)
-@option("--form", "[default: float]", click.Choice(FORMS), default="float")
+@choice("--form", "The form that answers.", FORMS, default="float")
 @options.reading
 def predict(name: str, **keywords: Any) -> None:
     """Print predictions for a table, as CSV.
@@ -153,7 +153,7 @@ def export(**keywords: Any) -> None:
 @main.command()
 @options.names
 @options.forms
-@option("--rtl", "Simulate the Verilog of fixed forms too.")
+@flag("--rtl", "Simulate the Verilog of fixed forms too.")
 def sim(**keywords: Any) -> None:
     """Prove each project against its model.
 
@@ -169,14 +169,14 @@ def sim(**keywords: Any) -> None:
 @main.command()
 @options.names
 @options.forms
-@option("--tool", "[default: the tools at hand]", click.Choice(["vitis", "vivado", "yosys"]))
-@option("--cosim", "Vitis: co-simulate the generated RTL.")
-@option("--package", "Vitis: package the design as IP.")
-@option("--impl", "Vitis: place and route it, for timing and power.")
+@choice("--tool", "[default: the tools at hand]", ["vitis", "vivado", "yosys"])
+@flag("--cosim", "Vitis: co-simulate the generated RTL.")
+@flag("--package", "Vitis: package the design as IP.")
+@flag("--impl", "Vitis: place and route it, for timing and power.")
 @option("--launcher PATH", "vitis_hls, vitis-run or vivado, if it is not found.", Path)
-@option("--timeout SECONDS", "The limit for each project.", float, default=7200, show_default=True)
-@option("--jobs N", "Projects at a time.", int, default=2, show_default=True)
-@option("--force", "Build again what has not changed.")
+@option("--timeout SECONDS", "The limit for each project.", float, default=7200)
+@option("--jobs N", "Projects at a time.", int, default=2)
+@flag("--force", "Build again what has not changed.")
 def synth(**keywords: Any) -> None:
     """Measure projects with Yosys, Vitis or Vivado.
 
@@ -190,13 +190,13 @@ def synth(**keywords: Any) -> None:
 
 @main.command()
 @options.names
-@option(
+@choice(
     "--format",
-    "html is written to reports/report.html.  [default: table]",
-    click.Choice(["table", "json", "csv", "md", "html"]),
+    "html is written to reports/report.html.",
+    ["table", "json", "csv", "md", "html"],
     default="table",
 )
-@option("--published", "Set the figures of Tran et al. and KANELÉ beside yours.")
+@flag("--published", "Set the figures of Tran et al. and KANELÉ beside yours.")
 def report(format: str, **keywords: Any) -> None:
     """Compare accuracy, size, latency and power.
 

@@ -1,6 +1,6 @@
 """Options that several commands share. Each reaches the library as the keyword of its name."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,19 +25,30 @@ class Numbers(click.ParamType):
         return tuple(self.each.convert(part, param, ctx) for part in value.strip("[]").split(","))
 
 
-def option(names: str, help: str, type: Any = None, **more: Any) -> Decorator:
-    """Declare an option as `--flag METAVAR`, `--flag METAVAR...` if it repeats, or `--flag`.
+def option(usage: str, help: str, type: Any = None, **more: Any) -> Decorator:
+    """Declare `--name METAVAR`, which may be repeated if it ends in `...`.
 
-    A word in lower case after the flag names its keyword, where that differs.
+    A word between the two names the keyword, where that differs.
     """
-    *declarations, metavar = names.split()
-    if not metavar.isupper():
-        is_flag = {} if type else {"is_flag": True}
-        return click.option(*declarations, metavar, help=help, type=type, **is_flag, **more)
+    *declarations, metavar = usage.split()
     repeats = metavar.endswith("...")
     return click.option(
-        *declarations, metavar=metavar, help=help, type=type, multiple=repeats, **more
+        *declarations,
+        metavar=metavar,
+        help=help,
+        type=type,
+        multiple=repeats,
+        show_default=True,
+        **more,
     )
+
+
+def choice(name: str, help: str, choices: Sequence[str], **more: Any) -> Decorator:
+    return click.option(name, help=help, type=click.Choice(choices), show_default=True, **more)
+
+
+def flag(name: str, help: str, **more: Any) -> Decorator:
+    return click.option(name, help=help, is_flag=True, **more)
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -52,23 +63,23 @@ def together(*decorators: Decorator) -> Decorator:
 names = click.argument("names", nargs=-1, metavar="[NAME]...")
 sources = click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 name = option("--name NAME", "The model's name.  [default: SOURCE-MODEL]")
-forms = option("--form", "Only this form; may be repeated.", click.Choice(FORMS), multiple=True)
+forms = choice("--form", "Only this form; may be repeated.", FORMS, multiple=True)
 
 reading = together(
-    option("--header/--no-header", "Whether the table has a header.", default=None),
+    flag("--header/--no-header", "Whether the table has a header.", default=None),
     option("--sheet NAME", "A workbook's sheet.  [default: the largest]"),
     option("--encoding NAME", "If not UTF-8, UTF-16 or Windows-1252."),
 )
 
 labelling = together(
     option("--label labels COLUMN...", "The column to predict; several for a regression."),
-    option("--task", "[default: inferred from the label]", click.Choice(["classify", "regress"])),
+    choice("--task", "[default: inferred from the label]", ["classify", "regress"]),
     option("--ignore COLUMN...", "Leave this column out."),
     reading,
     option("--test-size FRACTION", "Rows kept back for testing.  [default: 0.2]", float),
     option("--test-file TABLE", "Test on the rows of this file instead.", Path),
     option("--group COLUMN", "Keep the rows of each group on one side of a split."),
-    option("--chronological", "Keep the last rows back, not random ones."),
+    flag("--chronological", "Keep the last rows back, not random ones."),
     option("--time COLUMN", "Keep back the rows that are latest by this column."),
     option("--class-weights WEIGHTS", "`balanced`, or such as fraud=5,honest=1."),
     option("--seed S", "Seeds the split and the training.", int),
@@ -78,16 +89,14 @@ hardware_training = together(
     forms,
     option("--lut-budget N", "The most LUTs for a classifier's fixed form.", int),
     option("--tolerance FRACTION", "The error that a continuous fixed form may add.", float),
-    option(
-        "--effort FACTOR", "Scales the search for a circuit.", float, default=1.0, show_default=True
-    ),
+    option("--effort FACTOR", "Scales the search for a circuit.", float, default=1.0),
     option("--jobs N", "Processes for the search.  [default: one per core]", int),
     option("--scheduler ADDRESS", "Run the search on this Dask cluster."),
 )
 
 training = together(
     sources,
-    option("--model", "[default: kan; spikan for a PDE]", click.Choice(TABLE_MODELS + PDE_MODELS)),
+    choice("--model", "[default: kan; spikan for a PDE]", TABLE_MODELS + PDE_MODELS),
     name,
     labelling,
     option("--categorical COLUMN...", "Take this column's values for categories."),
@@ -96,32 +105,26 @@ training = together(
     option("--grid G", "Intervals of each spline.", int),
     option("--order K", "Degree of each spline.", int),
     option("--rank R", "Products in a PDE's separable model.", int),
-    option(
+    choice(
         "--method",
         "tran trains a table as Tran et al. did. A PDE is solved by newton, or by adam as in "
         "the SPIKAN paper.",
-        click.Choice(TABLE_METHODS + PDE_METHODS),
+        TABLE_METHODS + PDE_METHODS,
     ),
     option("--epochs --iterations N", "The most epochs, or iterations for a PDE.", int),
-    option(
-        "--device DEVICE", "Where torch trains, such as cuda.", default="cpu", show_default=True
-    ),
+    option("--device DEVICE", "Where torch trains, such as cuda.", default="cpu"),
     hardware_training,
 )
 
 exporting = together(
-    option(
-        "--target", "The board.", click.Choice(list(BOARDS)), default="zcu104", show_default=True
-    ),
-    option("--clock clock_mhz MHZ", "The clock.", float, default=100.0, show_default=True),
-    option(
-        "--interface", "The ports.", click.Choice(INTERFACES), default="plain", show_default=True
-    ),
+    choice("--target", "The board.", list(BOARDS), default="zcu104"),
+    option("--clock clock_mhz MHZ", "The clock.", float, default=100.0),
+    choice("--interface", "The ports.", INTERFACES, default="plain"),
     option("--parallel N", "Edges per clock in a float or symbolic design.", int),
-    option("--scores", "Give a fixed classifier's scores beside its class."),
+    flag("--scores", "Give a fixed classifier's scores beside its class."),
     option(
         "--input-format input_formats FORMAT...",
         "Encode raw integers on the chip: s16, u12*0.0008-1.65, or COLUMN=FORMAT for one column.",
     ),
-    option("--force", "Overwrite project files that you have edited."),
+    flag("--force", "Overwrite project files that you have edited."),
 )

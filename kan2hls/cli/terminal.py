@@ -30,9 +30,8 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise
         except (InputError, RunError, OSError, MemoryError) as error:
-            failure = click.ClickException(_inert(_explain(error)))
-            failure.exit_code = 2 if isinstance(error, InputError) else 1
-            raise failure from error
+            click.echo(f"Error: {_inert(_explain(error))}", err=True)
+            ctx.exit(2 if isinstance(error, InputError) else 1)
 
 
 def _explain(error: Exception) -> str:

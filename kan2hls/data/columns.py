@@ -16,6 +16,8 @@ from kan2hls.model.schema import Column
 MAX_CATEGORIES = 254
 # A category seen in fewer training rows is rare.
 MIN_CATEGORY_ROWS = 3
+# So many distinct values may always be categories.
+FEW = 10
 # A column is heavy-tailed if its standard deviation and its reach from the median are these
 # multiples of the spread of its middle half.
 HEAVY_DEVIATION, HEAVY_REACH = 3, 30
@@ -42,8 +44,8 @@ def learn_columns(
         if name in categorical or (name not in numeric and is_text(table, name)):
             column = _category_column(table, name, training, name in categorical)
         else:
-            option = "--ignore" if name in numeric else "--categorical"
-            remedy = f"Correct or empty that cell, or pass {option} {name!r}."
+            options = "--ignore" if name in numeric else "--categorical or --ignore"
+            remedy = f"Correct or empty that cell, or name the column with {options}."
             numbers = table.numbers(name, remedy)
             column = _number_column(name, numbers, training, name in numeric, len(names) == 1)
         if isinstance(column, Column):
@@ -103,8 +105,8 @@ def is_text(table: Table, name: str) -> bool:
     if words.empty:
         return False
     numbers = values[~np.isnan(values)]
-    few_words = len(words) <= max(2, len(table) // 50)
-    return len(words) >= len(numbers) or not (few_words or len(np.unique(numbers)) > 10)
+    few_words = len(words) <= max(2, len(table) // 50) and len(words) < len(numbers)
+    return not (few_words or words.nunique() <= FEW < len(np.unique(numbers)))
 
 
 def in_order(names: Sequence[str]) -> tuple[str, ...]:
@@ -139,13 +141,13 @@ def _category_column(table: Table, name: str, training: Ints, asked: bool) -> Co
         return "Left out as constant"
     if not asked and counts.index.str.fullmatch(_DATE).all():
         return "Left out as dates"
-    if not asked and len(counts) > max(10, counts.sum() / 2):
+    frequent = counts[counts >= MIN_CATEGORY_ROWS].nlargest(MAX_CATEGORIES)
+    if not asked and len(counts) > FEW and frequent.sum() < counts.sum() / 2:
         if counts.index.str.lstrip("+-.,0123456789 ").nunique() == 1:
             remedy = f"Take the units out of the cells, or pass --ignore {name!r}."
             raise table.fault(name, cells[~absent], "is a number with a unit", remedy)
         return "Left out as identifiers or free text (--categorical keeps one)"
-    present = set(cells[~absent].unique())
-    common = set(counts[counts >= MIN_CATEGORY_ROWS].nlargest(MAX_CATEGORIES).index)
+    present, common = set(cells[~absent].unique()), set(frequent.index)
     if not common or (len(present) == len(counts) == len(common) + 1 <= MAX_CATEGORIES):
         common = set(counts.nlargest(MAX_CATEGORIES).index)  # pooling would gain nothing
     categories, rare = in_order(list(common)), in_order(list(present - common))

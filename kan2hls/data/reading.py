@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -141,7 +141,7 @@ def _encoding(path: Path, content: bytes) -> str:
     return match.encoding
 
 
-def _layout(path: Path, rows: list[Row], options: DataOptions) -> Layout:
+def _layout(path: Path, rows: Sequence[Row], options: DataOptions) -> Layout:
     if not any(cell.strip() for row in rows for cell in row):
         raise InputError(f"{path} is empty. Check that it was saved in full.")
     layout = find_layout(rows, options.header)

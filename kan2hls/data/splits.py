@@ -95,7 +95,7 @@ def _split_groups(strata: Ints, size: float, seed: int, groups: Ints) -> tuple[I
 
     def imbalance(held: np.ndarray) -> tuple[int, float]:
         shares = np.bincount(strata[held], minlength=len(totals)) / np.maximum(totals, 1)
-        return np.count_nonzero(shares == 1), abs(shares - size).sum()
+        return int((shares == 1).sum()), abs(shares - size).sum()
 
     taken = np.clip(round(size * count), 1, count - 1)
     draws = ((random.permutation(count) < taken)[groups] for _ in range(GROUP_DRAWS))

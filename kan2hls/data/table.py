@@ -62,6 +62,11 @@ class Table:
         raise InputError(f"{option}: {self.name} has no column {name!r}. {self.suggest(wanted)}")
 
     def suggest(self, name: str) -> str:
+        if self.names == [f"column{place}" for place in range(1, len(self.names) + 1)]:
+            return (
+                f"With no header, its columns are column1 to {self.names[-1]}. "
+                "Pass --header if its first row is one."
+            )
         by_case = {column.casefold(): column for column in self.names}
         if nearest := difflib.get_close_matches(name.casefold(), by_case, n=1):
             return f"Did you mean {by_case[nearest[0]]!r}?"

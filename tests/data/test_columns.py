@@ -30,6 +30,7 @@ def values(column, cells):
         ("a", np.random.default_rng(0).permutation(ROWS) + 1000, "identifiers"),
         ("customer_id", np.arange(ROWS) ** 3, "identifiers"),
         ("a", [f"user{row}" for row in range(ROWS)], "identifiers or free text"),
+        ("a", [f"{'PC ' * (row % 4 == 0)}{row**2}" for row in range(ROWS)], "identifiers or free"),
         ("a", ["2024-01-30", "2024-01-31"] * 50, "dates"),
     ],
 )
@@ -89,6 +90,8 @@ def test_a_heavy_tail_is_scaled_by_its_middle():
 def test_a_stray_word_or_a_unit_in_training_is_pointed_at():
     with pytest.raises(InputError, match="row 100, column 'a': 'broken' is not a number"):
         learn([*NOISE[:-1], "broken"])
+    with pytest.raises(InputError, match=r"'low' is not a number\. 60 rows are affected"):
+        learn([*NOISE[:40], *["low"] * 60])
     with pytest.raises(InputError, match=r"row 1, column 'a': '0\.5 kg' is a number with a unit"):
         learn([f"{row}.5 kg" for row in range(ROWS)])
 
