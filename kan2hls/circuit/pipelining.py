@@ -51,7 +51,7 @@ def _schedule(circuit: Circuit, limit: int) -> list[int]:
     for index, node in enumerate(circuit.nodes):
         stage, used = max((ready[operand] for operand in node.operands), default=(0, 0))
         levels = limit if isinstance(node, op.Multiply) else cost.node_levels(circuit, index)
-        if used and levels and used + levels > limit:
+        if used and levels and (used + levels > limit or _follows_search(circuit, index)):
             stage, used = stage + 1, 0
         ready.append((stage, used + levels))
     stages = [stage for stage, _ in ready]
@@ -60,3 +60,20 @@ def _schedule(circuit: Circuit, limit: int) -> list[int]:
         if cost.inside_adder(circuit, index):
             stages[index] = stages[circuit.users[index][0]]
     return stages
+
+
+def _follows_search(circuit: Circuit, index: int) -> bool:
+    """Tell whether a node is a table of coefficients, addressed by a choice among segments.
+
+    Within one stage, synthesis copies the choice into the tables, and makes them large and deep.
+    """
+    users = (circuit.nodes[user] for user in circuit.users[index] if user >= 0)
+    node = circuit.nodes[index]
+    if not isinstance(node, op.Lookup) or not any(
+        isinstance(u, op.Add | op.Multiply) for u in users
+    ):
+        return False
+    node = circuit.nodes[node.operands[0]]
+    while isinstance(node, op.Shift | op.LowBits | op.Concatenate):
+        node = circuit.nodes[node.operands[-1]]
+    return isinstance(node, op.Select)

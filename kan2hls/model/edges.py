@@ -1,0 +1,40 @@
+"""A layer seen edge by edge, whatever terms each edge is the sum of."""
+
+from dataclasses import fields, replace
+
+import numpy as np
+
+from kan2hls.model.arrays import Floats
+from kan2hls.model.network import Layer
+from kan2hls.model.terms import Dense, FloatTerm, Formula
+
+
+def edge_mask(layer: Layer, inputs: int) -> np.ndarray:
+    """Mark the edges of a float layer that are not pruned: (inputs, sums)."""
+    mask = np.zeros((inputs, len(layer.bias)), dtype=bool)
+    for term in layer.terms:
+        assert isinstance(term, FloatTerm)
+        if isinstance(term, Formula):
+            mask[term.sources[term.gain != 0], term.targets[term.gain != 0]] = True
+        else:
+            used = term.weights != 0 if isinstance(term, Dense) else term.coefficients.any(axis=2)
+            rows, columns = np.nonzero(used)
+            mask[term.sources[rows], term.targets[columns]] = True
+    return mask
+
+
+def edge_values(layer: Layer, source: int, x: Floats) -> Floats:
+    """Return what one input of a float layer adds to each sum: (n,) -> (sums, n)."""
+    sums = np.zeros((len(layer.bias), len(x)))
+    for term in layer.terms:
+        assert isinstance(term, FloatTerm)
+        rows = np.flatnonzero(term.sources == source)
+        if len(rows):
+            arrays = {
+                field.name: value[rows]
+                for field in fields(term)
+                if isinstance(value := getattr(term, field.name), np.ndarray)
+                and (field.name != "targets" or isinstance(term, Formula))
+            }
+            replace(term, **arrays | {"sources": rows * 0}).add_to(sums, x[None])
+    return sums
