@@ -1,7 +1,5 @@
 """Lays out the definition of a C++ array."""
 
-import textwrap
-
 import numpy as np
 
 LINE_WIDTH = 96
@@ -21,7 +19,11 @@ def _braces(opening: str, items: list, indent: str) -> str:
     if isinstance(items[0], list):
         body = ",\n".join(_braces("", item, inner) for item in _trimmed(items))
     else:
-        body = textwrap.indent(textwrap.fill(", ".join(items), LINE_WIDTH - len(inner)), inner)
+        # Rows of 2**n entries let a reader count addresses.
+        room = (LINE_WIDTH - len(inner)) // (max(map(len, items)) + 2)
+        per_line = 2 ** (room.bit_length() - 1)
+        rows = (items[start : start + per_line] for start in range(0, len(items), per_line))
+        body = ",\n".join(inner + ", ".join(row) for row in rows)
     return f"{indent}{opening}{{\n{body}\n{indent}}}"
 
 

@@ -3,6 +3,7 @@
 import json
 import subprocess
 from importlib.util import find_spec
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -73,7 +74,7 @@ def _cells(column, rng, count=40):
 def mlp(shape, seed=0):
     rng = np.random.default_rng(seed)
     layers = []
-    for inputs, sums in zip(shape, shape[1:], strict=False):
+    for inputs, sums in pairwise(shape):
         weights = rng.normal(0, inputs**-0.5, (inputs, sums))
         term = Dense(np.arange(inputs), np.arange(sums), weights, "relu" if layers else "identity")
         layers.append(Layer((term,), rng.normal(0, 0.3, sums)))
@@ -83,7 +84,7 @@ def mlp(shape, seed=0):
 def kan(shape, grid=3, order=3, seed=0):
     rng = np.random.default_rng(seed)
     layers = []
-    for inputs, sums in zip(shape, shape[1:], strict=False):
+    for inputs, sums in pairwise(shape):
         edges, size = (np.arange(inputs), np.arange(sums)), inputs**-0.5
         breaks = np.linspace(-2, 2, grid + 1) + rng.uniform(-1, 1, (inputs, grid + 1)) / grid
         knots = np.array([splines.extend(row, order) for row in breaks])

@@ -67,9 +67,9 @@ def _expression(circuit: Circuit, index: int, names: list[str]) -> str:
         case op.Shift((a,), places):
             return f"{names[a]} >> {min(-places, ranges[a].bits)}"
         case op.LowBits((a,), bits):
-            return f"{names[a]} & {2**bits - 1:#x}LL"
+            return f"{names[a]} & {2**bits - 1}"
         case op.Concatenate((a, b), low_bits):
-            return f"{names[a]} * {2**low_bits}LL | {names[b]}"
+            return f"{names[a]} * {2**low_bits} | {names[b]}"
         case op.Clip((a,), low, high):
             span = ranges[index]
             below = f"{names[a]} < {low} ? {cast(str(low), span)} : " * (ranges[a].low < low)

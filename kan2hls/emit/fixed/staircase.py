@@ -44,6 +44,15 @@ class Staircase:
         return at
 
 
+@dataclass(frozen=True)
+class Line:
+    """(integer * gain + start) >> shift, for any start in `starts`."""
+
+    gain: int
+    starts: Range
+    shift: int
+
+
 def cheapest(stairs: Staircase) -> tuple[Recipe, bool]:
     """Return a recipe, and whether it is proven exact; otherwise it is within one code.
 
@@ -63,12 +72,18 @@ def cheapest(stairs: Staircase) -> tuple[Recipe, bool]:
     if span < MAX_TABLE_ENTRIES:
         recipes.append(partial(_table, stairs, active))
     if span >= MIN_LINE_SPAN and min(span, 2 * (high - low)) <= MAX_PROOF_POINTS:
-        lines = _exact_lines(stairs, active, codes)
-        recipes += [partial(_line, active, codes, *line) for line in lines]
+        for line in _exact_lines(stairs, active, codes):
+            recipes.append(partial(_line, line, active, codes))
+            if stairs.integers.bits + line.gain.bit_length() < MAX_BITS - 2:
+                recipes.append(partial(_line, line, stairs.integers, codes))
     if not recipes:
         shift = span.bit_length() + 3
-        start = round((active.low * stairs.slope + stairs.intercept) * 2**shift)
-        return partial(_line, active, codes, round(stairs.slope * 2**shift), start, shift), False
+        gain, first_code = (
+            round(stairs.slope * 2**shift),
+            active.low * stairs.slope + stairs.intercept,
+        )
+        start = round(first_code * 2**shift) - active.low * gain
+        return partial(_line, Line(gain, Range(start, start), shift), active, codes), False
 
     def luts(recipe: Recipe) -> int:
         builder = Builder()
@@ -94,22 +109,18 @@ def _table(stairs: Staircase, active: Range, builder: Builder, node: int) -> int
     return builder.tabulate(builder.clip(node, active.low, active.high), stairs.code)
 
 
-def _line(
-    active: Range, codes: Range, gain: int, start: int, shift: int, builder: Builder, node: int
-) -> int:
-    """Build ((integer - active.low) * gain + start) >> shift, held within `codes`."""
-    held = builder.clip(node, active.low, active.high)
+def _line(line: Line, within: Range, codes: Range, builder: Builder, node: int) -> int:
+    """Hold the integer `within` a range, which narrows the adders, and follow the line."""
     # Moving the integer to zero costs an adder, and pays if it makes the others narrower.
-    if active.bits > (active.high - active.low).bit_length() + 1:
-        held = builder.offset(held, -active.low)
-    else:
-        start -= active.low * gain
-    line = builder.shift(builder.offset(builder.scale(held, gain), start), -shift)
-    return builder.clip(line, codes.low, codes.high)
+    base = within.low if within.bits > (within.high - within.low).bit_length() + 1 else 0
+    held = builder.offset(builder.clip(node, within.low, within.high), -base)
+    start = _roundest(line.starts.low + base * line.gain, line.starts.high + base * line.gain)
+    code = builder.shift(builder.offset(builder.scale(held, line.gain), start), -line.shift)
+    return builder.clip(code, codes.low, codes.high)
 
 
-def _exact_lines(stairs: Staircase, active: Range, codes: Range) -> list[tuple[int, int, int]]:
-    """Return the shortest (gain, start, shift) that are right on both sides of every step.
+def _exact_lines(stairs: Staircase, active: Range, codes: Range) -> list[Line]:
+    """Return the lines with the fewest bits that are right on both sides of every step.
 
     One line may overshoot at the two ends, where a clamp then holds it; the other may not.
     """
@@ -119,14 +130,17 @@ def _exact_lines(stairs: Staircase, active: Range, codes: Range) -> list[tuple[i
         steps = stairs.thresholds(np.arange(codes.low + 1, codes.high + 1))
         points = np.union1d(steps - 1, steps)
     wanted, distance = stairs.code(points), points - active.low
-    lines: dict[int, tuple[int, int, int]] = {}
+    lines: dict[int, Line] = {}
     for shift in range(MAX_BITS - 4 - codes.bits):
         for gain in (int(stairs.slope * 2**shift) + up for up in (0, 1)):
             floors = (wanted << shift) - distance * gain
-            for free in (0, 1):
-                least, most = floors[free:].max(), floors[: len(floors) - free].min() + 2**shift - 1
-                if least <= most:
-                    lines.setdefault(free, (gain, _roundest(int(least), int(most)), shift))
+            for overshoot in (0, 1):
+                least = int(floors[overshoot:].max()) - active.low * gain
+                most = int(floors[: len(floors) - overshoot].min()) - active.low * gain
+                if least < most + 2**shift:
+                    lines.setdefault(
+                        overshoot, Line(gain, Range(least, most + 2**shift - 1), shift)
+                    )
         if 0 in lines:
             break
     return list(lines.values())

@@ -28,8 +28,8 @@ def design(title: str, top: str, model: Model, form: Form, options: ExportOption
     tests = vectors(schema, network, model.vectors)
     if not len(tests.inputs):
         raise InputError(
-            f"{title} overflows float32 on every test vector. "
-            "Give the table in other units, or export the fixed form."
+            f"{title}: no test vector gives values that float32 can hold. "
+            "Check the model with `kan2hls predict`, or give the table in other units."
         )
     size = estimate(plan, options.interface)
     tolerance = [float(f"{value:.2g}") for value in np.median(tests.tolerance, axis=0)]

@@ -12,6 +12,9 @@ from kan2hls.model.functions import FUNCTIONS
 from kan2hls.model.network import Clamp, Layer
 from kan2hls.model.terms import Dense, Formula, Polynomial, Spline, Term
 
+# Stands for a domain's end at zero, where a logarithm or a quotient would be infinite.
+ALMOST_ZERO = 1e-30
+
 
 @dataclass(frozen=True, eq=False)
 class Edges:
@@ -28,9 +31,12 @@ class Edges:
         return self.constants["coefficient"].shape[-1] - (self.kind == "spline")
 
     @property
-    def bounded_below(self) -> bool:
-        """Tell whether rounding could push a formula's argument out of its function's domain."""
-        return self.kind == "formula" and FUNCTIONS[self.function].domain[0] > -inf
+    def guards(self) -> dict[str, float]:
+        """Return the bound for each of < and > that rounding must not carry an argument past."""
+        low, high = FUNCTIONS[self.function].domain if self.kind == "formula" else (-inf, inf)
+        if low == -inf:
+            return {}
+        return {"<": low or ALMOST_ZERO} | ({">": high} if high < inf else {})
 
     @property
     def chain(self) -> tuple[str, ...]:
@@ -42,8 +48,8 @@ class Edges:
                 return ("fmul", "fadd") * (self.degree - 1) + ("fmul",)
             case "spline":
                 return ("fmul", "fadd") * self.degree
-        guard = ("fcmp",) * self.bounded_below
-        return ("fmul", "fadd", *guard, *FUNCTIONS[self.function].operators, "fmul")
+        guards = ("fcmp",) * len(self.guards)
+        return ("fmul", "fadd", *guards, *FUNCTIONS[self.function].operators, "fmul")
 
 
 @dataclass(frozen=True, eq=False)

@@ -185,7 +185,7 @@ def _sums(layer: LayerPlan) -> Work:
         if edges.kind in ("polynomial", "spline"):
             # Horner's rule needs the input again at each multiplier.
             words += lanes.count * max(edges.degree - 1, 0)
-        words += lanes.count * edges.bounded_below
+        words += lanes.count * len(edges.guards)
     # A table may name the source, and a spline's piece addresses its coefficients.
     reads = (1 + (not lanes.in_order) + (lanes.edges.kind == "spline") for lanes in layer.lanes)
     return Work(max(reads, default=1) + layer.total.ready, operators, words)

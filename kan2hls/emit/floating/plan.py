@@ -20,6 +20,8 @@ from kan2hls.model.schema import Column, Schema
 FEATURE_KINDS = ("number", "compressed", "category", "missing")
 # Beyond this many spreads from zero, a float32 resolves under 1/256 of a column's spread.
 MAX_CENTER = 2**15
+# What an idle lane gives its function. Every function is finite here, so a gain of 0 gives 0.
+IDLE_ARGUMENT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,10 @@ class Lanes:
     edges: Edges
     count: int
     in_order: bool  # lane l reads node step * count + l, so no table names the sources
-    tables: tuple[Table, ...]  # each [sum][step][lane]..., without [step] if there is one
+    tables: tuple[Table, ...]  # each [sum][step][lane]..., less [step] or [lane] if only one
+
+    def result(self, lane: int | str) -> str:
+        return f"{self.name}[{lane}]" if self.count > 1 else self.name
 
 
 @dataclass(frozen=True)
@@ -158,21 +163,22 @@ def _fan_in(edges: Edges) -> int:
 
 
 def _lanes(layer: str, edges: Edges, sums: int, steps: int) -> Lanes:
-    """Deal each sum's edges out to the steps and lanes. A slot with no edge holds zeros."""
+    """Deal each sum's edges out to the steps and lanes. A slot with no edge adds zero."""
     count = ceil(_fan_in(edges) / steps)
     order = np.lexsort((edges.sources, edges.targets))
     targets = edges.targets[order]
     slots = np.arange(len(order)) - np.searchsorted(targets, targets)
     in_order = np.array_equal(edges.sources[order], slots) and _fan_in(edges) == steps * count
     name = "_".join(part for part in (edges.function, edges.kind) if part not in ("", "identity"))
-    shape = (sums, steps, count) if steps > 1 else (sums, count)
+    shape = (sums, *(size for size in (steps, count) if size > 1))
     tables = []
     for role, values in (({} if in_order else {"source": edges.sources}) | edges.constants).items():
-        dealt = np.zeros((sums, steps * count, *values.shape[1:]), values.dtype)
+        filler = IDLE_ARGUMENT if role == "offset" else 0
+        dealt = np.full((sums, steps * count, *values.shape[1:]), filler, values.dtype)
         dealt[targets, slots] = values[order]
         dealt = dealt.reshape(shape + values.shape[1:])
         # A ROM has two ports at most, so every lane and every power gets its own.
-        split = tuple(sorted({len(shape), dealt.ndim}))
+        split = (len(shape),) * (count > 1) + (dealt.ndim,) * (values.ndim > 1)
         tables.append(Table(f"{layer}_{name}_{role}", dealt, split))
     return Lanes(name, edges, count, in_order, tuple(tables))
 
@@ -225,11 +231,12 @@ def _layer(
 ) -> LayerPlan:
     adder = cycles(("fadd",), clock_mhz)
     values = [
-        Tree(cycles(kind.edges.chain, clock_mhz), f"{kind.name}[{lane}]")
+        Tree(cycles(kind.edges.chain, clock_mhz), kind.result(lane))
         for kind in lanes
         for lane in range(kind.count)
     ]
-    part = _tree([*values, Tree(0, "bias")], adder)
+    bias_ready = min((value.ready for value in values), default=0)
+    part = _tree([*values, Tree(bias_ready, "bias")], adder)
     # A partial sum must have left the adder, and passed a multiplexer, by its next turn.
     ways = min(steps, adder + 1)
     ready = part.ready + adder * (steps > ways)

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kan2hls.emit.floating.plan import origin
-from kan2hls.model.arrays import Floats
+from kan2hls.model.arrays import Floats, Ints
 from kan2hls.model.network import Layer, Network
 from kan2hls.model.schema import Schema
 from kan2hls.model.terms import Dense, Formula, Polynomial, Spline
 
 MODEL_ROWS = RANDOM_ROWS = 256
+# Further random rows, of which those that reach a new piece of a spline are kept.
+SPARE_ROWS = 4096
 # One unit in the last place of a float32, at its largest.
 ROUNDING = 2.0**-23
 TRIALS = 8
@@ -35,6 +37,7 @@ def vectors(schema: Schema, network: Network, samples: Floats) -> Vectors:
     samples = samples[random.permutation(len(samples))[:MODEL_ROWS]]
     with np.errstate(all="ignore"):
         values = np.concatenate([samples, _random_rows(schema, samples, random)])
+        values = values[_covering(network, schema.encode(values), len(samples) + RANDOM_ROWS)]
         inputs = (values - origins).astype(np.float32).astype(np.float64)
         features = schema.encode(inputs + origins)
         trace = network.trace(features)
@@ -49,18 +52,37 @@ def vectors(schema: Schema, network: Network, samples: Floats) -> Vectors:
 
 def _random_rows(schema: Schema, samples: Floats, random: np.random.Generator) -> Floats:
     """Draw every category, missing cells where they are allowed, and numbers past both ends."""
-    rows = np.empty((RANDOM_ROWS, len(schema.columns)))
-    reach = random.choice([1.0, 1.0, 1.5, 3.0], RANDOM_ROWS)
+    count = RANDOM_ROWS + SPARE_ROWS
+    rows = np.empty((count, len(schema.columns)))
+    reach = random.choice([1.0, 1.0, 1.0, 1.5, 3.0], count)
     for cells, seen, column in zip(rows.T, samples.T, schema.columns, strict=True):
         if column.levels:
-            cells[:] = random.permutation(RANDOM_ROWS) % column.levels
+            cells[:] = random.integers(column.levels, size=count)
+            cells[: column.levels] = random.permutation(column.levels)[:count]
         else:
             ends = np.append(seen, [column.center - column.spread, column.center + column.spread])
             low, high = np.nanmin(ends), np.nanmax(ends)
-            cells[:] = (low + high + (high - low) * reach * random.uniform(-1, 1, RANDOM_ROWS)) / 2
+            # A quarter of the cells crowd towards the ends, where graded knots are closest.
+            inward = random.random(count) ** random.choice([1, 1, 1, 8], count)
+            outward = reach * (1 - inward) * random.choice([-1, 1], count)
+            cells[:] = (low + high + (high - low) * outward) / 2
         if column.missing:
-            cells[random.random(RANDOM_ROWS) < 0.1] = np.nan
+            cells[random.random(count) < 0.1] = np.nan
     return rows
+
+
+def _covering(network: Network, features: Floats, first: int) -> Ints:
+    """Return the `first` rows, and each later one that is the first to reach a spline's piece."""
+    rows = [np.arange(first)]
+    for layer, nodes in zip(network.layers, network.trace(features), strict=False):
+        for term in layer.terms:
+            if isinstance(term, Spline):
+                for source, knots in zip(term.sources, term.knots, strict=True):
+                    # A piece's higher powers matter only well inside it, so each half counts.
+                    marks = np.sort(np.append(knots, (knots[1:] + knots[:-1]) / 2))
+                    halves = np.searchsorted(marks, nodes[:, source], side="right")
+                    rows.append(np.unique(halves, return_index=True)[1])
+    return np.unique(np.concatenate(rows))
 
 
 def _rounded(
