@@ -12,7 +12,7 @@ MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "n
 # Among words these are values of their own, so they count as missing only among numbers.
 NO_NUMBER = (*MISSING, "None", "none", "na", "NAN", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ".")
 
-_NUMBER = r"(?i)[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)"
+_NUMBER = r"[-+]?(([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[iI]nf(inity)?)"
 _SPACERS = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
 _UNITS = f"[{_SPACERS}]*[$€£¥%][{_SPACERS}]*"
 _OTHER_MARK = {".": ",", ",": "."}
@@ -25,6 +25,8 @@ def holds_numbers(cells: pd.Series) -> bool:
 
 def text(cells: pd.Series) -> pd.Series:
     """Return cells as text with no padding. An absent one is empty, and 1.0 is spelled 1."""
+    if cells.dtype == object:
+        cells = cells.map(str, na_action="ignore")
     spelled = cells.astype("string[pyarrow]").fillna("")
     return spelled.str.removesuffix(".0") if holds_numbers(cells) else spelled.str.strip()
 

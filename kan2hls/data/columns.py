@@ -147,9 +147,8 @@ def _category_column(table: Table, name: str, training: Ints, asked: bool) -> Co
             remedy = f"Take the units out of the cells, or pass --ignore {name!r}."
             raise table.fault(name, cells[~absent], "is a number with a unit", remedy)
         return "Left out as identifiers or free text (--categorical keeps one)"
-    present, common = set(cells[~absent].unique()), set(frequent.index)
-    if not common or (len(present) == len(counts) == len(common) + 1 <= MAX_CATEGORIES):
-        common = set(counts.nlargest(MAX_CATEGORIES).index)  # pooling would gain nothing
+    common = set((frequent if len(frequent) else counts[:MAX_CATEGORIES]).index)
+    present = set(cells[~absent].unique())
     categories, rare = in_order(list(common)), in_order(list(present - common))
     return Column(name, categories=categories, rare=rare, missing=bool(absent.any()))
 
