@@ -4,7 +4,7 @@ Weights make the problem free of units, put early times first, and relax the equ
 singular corner, whose residual would otherwise spoil the whole solution.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, reduce
 
@@ -80,7 +80,7 @@ def points_per_cell(bases: Sequence[Basis]) -> list[int]:
     return [max(3, -(-3 * basis.size // (2 * basis.cells))) for basis in bases]
 
 
-def collocate(problem: Problem, fields: Fields, causality: float = CAUSALITY) -> list[Block]:
+def collocate(problem: Problem, fields: Fields, evenly: bool = False) -> list[Block]:
     """Return the weighted rows of every constraint, scaled for fields like these."""
     bases, scales = fields.bases, fields.scales()
     rules = [gauss(b.breaks, n) for b, n in zip(bases, points_per_cell(bases), strict=True)]
@@ -90,9 +90,10 @@ def collocate(problem: Problem, fields: Fields, causality: float = CAUSALITY) ->
         grid = np.ix_(*block.residual.points)
         if constraint.at:
             weight = weight * CONDITION_WEIGHT
-        for axis in _time_axes(problem):
-            weight = weight * np.exp(-causality * grid[axis])
-        weight = weight * _relaxation(problem, constraint, bases, grid)
+        if not evenly:
+            weight = weight * _relaxation(problem, constraint, bases, grid)
+        if not evenly and problem.time_axis is not None:
+            weight = weight * np.exp(-CAUSALITY * grid[problem.time_axis])
         blocks.append(replace(block, weight=weight))
     return blocks
 
@@ -126,16 +127,21 @@ def loss(blocks: Sequence[Block], tensor: Floats) -> float:
     return sum(b.mean(b.weight * b.residual.value(b.partials(tensor)) ** 2) for b in blocks)
 
 
-def gradient(blocks: Sequence[Block], tensor: Floats) -> Floats:
-    """Return the gradient of half the loss, in the shape of `tensor`."""
-    total = np.zeros_like(tensor)
-    for block in blocks:
-        partials = block.partials(tensor)
-        pull = block.weight * block.residual.value(partials)
-        for partial, slope in block.slopes(partials).items():
-            pairs = zip(block.matrices(partial), block.samplings, strict=True)
-            total[partial.field] += transform(pull * slope, [m.T * s.quadrature for m, s in pairs])
-    return total
+def pullback(blocks: Sequence[Block], tensor: Floats) -> Callable[[Floats], Floats]:
+    """Linearise at `tensor`, and return J'Wr as a function of where the residual r is taken."""
+    linearisations = [block.slopes(block.partials(tensor)) for block in blocks]
+
+    def gradient(other: Floats) -> Floats:
+        total = np.zeros_like(tensor)
+        for block, slopes in zip(blocks, linearisations, strict=True):
+            pull = block.weight * block.residual.value(block.partials(other))
+            for partial, slope in slopes.items():
+                pairs = zip(block.matrices(partial), block.samplings, strict=True)
+                transposed = [matrix.T * sampling.quadrature for matrix, sampling in pairs]
+                total[partial.field] += transform(pull * slope, transposed)
+        return total
+
+    return gradient
 
 
 def _lay(
@@ -156,22 +162,6 @@ def _lay(
     return blocks
 
 
-def _differentiated(problem: Problem) -> list[int]:
-    """Return the axes along which an equation differentiates; the others are parameters."""
-    orders = [p.orders for c in problem.constraints if not c.at for p in c.slopes]
-    return np.flatnonzero(np.any(orders, axis=0)).tolist()
-
-
-def _time_axes(problem: Problem) -> list[int]:
-    """Return the axis along which the solution evolves from conditions at its start, if any."""
-    return [
-        axis
-        for axis in _differentiated(problem)
-        if {c.at[axis] for c in problem.constraints if axis in c.at} == {0}
-        and not problem.axes[axis].periodic
-    ][-1:]
-
-
 def _relaxation(
     problem: Problem, constraint: Constraint, bases: Sequence[Basis], grid: Sequence[Floats]
 ) -> Value:
@@ -181,7 +171,7 @@ def _relaxation(
     order the same share of the loss at every distance.
     """
     sizes = []
-    for axis in _differentiated(problem):
+    for axis in np.flatnonzero(problem.orders):
         breaks = bases[axis].breaks
         widths = np.diff(breaks)
         sizes.append(np.interp(grid[axis], breaks[:-1] + widths / 2, widths / widths.max()))

@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from math import prod
 
 import numpy as np
 
 from kan2hls.model.arrays import Floats
-from kan2hls.pde.collocation import Block, collocate, gradient, loss
-from kan2hls.pde.expressions import derivative, number
-from kan2hls.pde.normal import factorise, leads, narrow
+from kan2hls.pde.collocation import Block, collocate, loss, pullback, with_floors
+from kan2hls.pde.expressions import Expression, apply, derivative, number
+from kan2hls.pde.normal import Factor, factorise, leads, narrow
 from kan2hls.pde.problem import Problem
 from kan2hls.pde.residuals import Constraint
 from kan2hls.pde.tensors import Basis, Fields
 
 MAX_SWEEPS = 25
+HORIZONS = 32
 # Operations that one row of one term costs in a step, in the units of Factor.work.
 ROW_WORK = 4000
 
@@ -21,6 +24,7 @@ ROW_WORK = 4000
 @dataclass(frozen=True, eq=False)
 class Descent:
     fields: Fields
+    left: float  # the relative size of the step that is still to take
     losses: list[float]  # after each step
     work: float  # estimated operations: a budget in seconds would make results vary
 
@@ -37,57 +41,95 @@ def first_guess(problem: Problem, bases: tuple[Basis, ...]) -> Fields:
     ]
     for index in range(len(problem.fields)):
         unknown = problem.unknown(index)
-        constraints += [Constraint(derivative(unknown, axis)) for axis in range(len(bases))]
+        for axis, order in enumerate(problem.orders):
+            bend = reduce(derivative, [axis] * max(1, (order + 1) // 2), unknown)
+            constraints.append(Constraint(bend))
         if index in problem.guess:
             constraints.append(Constraint(unknown - problem.guess[index], weight=number(1e6)))
         else:
             constraints.append(Constraint(unknown, weight=number(1e-6)))
-    flat = replace(problem, constraints=tuple(constraints))
     zero = Fields(bases, np.zeros((len(problem.fields), *(basis.size for basis in bases))))
-    return descend(collocate(flat, zero, causality=0), zero, 1e-3, np.inf).fields
+    return descend(replace(problem, constraints=tuple(constraints)), zero, 1e-3, np.inf).fields
 
 
-def descend(blocks: Sequence[Block], fields: Fields, accuracy: float, budget: float) -> Descent:
-    """Step until what is left to gain is below `accuracy`, or small beside the way already come."""
-    start, losses, work = fields, list[float](), 0.0
-    rows = sum(
-        len(b.residual.slopes) * np.prod([len(x) for x in b.residual.points]) for b in blocks
-    )
+def march(problem: Problem, bases: tuple[Basis, ...], budget: float) -> Fields:
+    """Solve up to one break of the time axis after another, with the fields held still beyond.
+
+    A solution that turns many times is too far from any guess to be reached at once.
+    """
+    axis = problem.time_axis
+    assert axis is not None
+    fields = first_guess(problem, bases)
+    for horizon in np.linspace(0, 1, HORIZONS + 1)[1:]:
+        early = apply(
+            "step", -Expression("axis", leaf=axis) + problem.axes[axis].from_unit(horizon)
+        )
+        constraints = [replace(c, weight=c.weight * early) for c in problem.constraints]
+        for index in range(len(problem.fields)):
+            motion = derivative(problem.unknown(index), axis)
+            constraints.append(Constraint(motion, weight=(-early + 1) * 1e-8))
+        stage = replace(problem, constraints=tuple(constraints))
+        fields = descend(stage, fields, 1e-2, budget / HORIZONS).fields
+    return fields
+
+
+def descend(problem: Problem, fields: Fields, accuracy: float, budget: float) -> Descent:
+    """Step until what is left to gain is below `accuracy`, or small beside the way already come.
+
+    Where a whole step overshoots, the next is damped as by Levenberg and Marquardt: a change as
+    large as the fields then costs `damping` times the loss.
+    """
+    start = fields = with_floors(problem, fields)
+    blocks = collocate(problem, fields)
+    unknowns = tuple(Constraint(problem.unknown(index)) for index in range(len(problem.fields)))
+    brakes = collocate(replace(problem, constraints=unknowns), fields)
+    losses, work, damping = [loss(blocks, fields.tensor)], 0.0, 0.0
+    rows = sum(len(b.residual.slopes) * prod(map(len, b.residual.points)) for b in blocks)
     axes = leads(fields.bases)
-    for _ in range(MAX_SWEEPS):
-        before = fields
+    for sweep in range(MAX_SWEEPS):
+        before, undamped = fields, not damping
         for lead in axes:
             space, fields = narrow(fields, lead, accuracy / 10)
-            factor = factorise(blocks, fields, space)
-            fields, _ = _search(blocks, fields, factor.solve(gradient(blocks, fields.tensor)))
-            # A second step with the same factor is cheap, mends rounding, and shows what is left.
-            correction = factor.solve(gradient(blocks, fields.tensor))
-            fields, reached = _search(blocks, fields, correction)
+            damped = [replace(b, weight=b.weight * damping * losses[-1]) for b in brakes if damping]
+            factor = factorise([*blocks, *damped], fields, space)
+            fields, reached, fraction, rest = _step(blocks, fields, factor)
             losses.append(reached)
             work += factor.work + ROW_WORK * rows
+            damping = damping / 10 * (damping > 0.5) if fraction == 1 else max(1, 4 * damping)
             del factor
-        scales = fields.scales()
-        moved = _size(fields, fields.tensor - before.tensor, scales)
-        left = moved if len(axes) > 1 else min(moved, _size(fields, correction, scales))
-        enough = max(accuracy, min(1e-3, _size(fields, fields.tensor - start.tensor, scales) / 50))
-        if left < enough or work > budget:
+        # A damped step is short however far there is to go, so it tells nothing of what is left.
+        if undamped:
+            left = _size(fields, rest)
+        if len(axes) > 1:
+            left = max(left, _size(fields, fields.tensor - before.tensor))
+        enough = max(accuracy, min(1e-3, _size(fields, fields.tensor - start.tensor) / 50))
+        stalled = sweep >= 3 and losses[-1] > 0.98 * losses[-1 - 3 * len(axes)]
+        if left < enough or stalled or work > budget:
             break
-    return Descent(fields, losses, work)
+    return Descent(fields, left, losses[1:], work)
 
 
-def _size(like: Fields, tensor: Floats, scales: Floats) -> float:
-    return float((like.holding(tensor).norms() / scales).max())
+def _size(fields: Fields, change: Floats) -> float:
+    return float((fields.holding(change).norms() / fields.scales()).max())
 
 
-def _search(blocks: Sequence[Block], fields: Fields, step: Floats) -> tuple[Fields, float]:
-    """Go against `step` as far as lowers the loss; return the fields there, and their loss."""
+def _step(
+    blocks: Sequence[Block], fields: Fields, factor: Factor
+) -> tuple[Fields, float, float, Floats]:
+    """Return the fields after a step, their loss, the fraction of it taken, and the step left.
+
+    A second solve with the same linearisation is cheap. It mends rounding, and bends the step
+    along a curved valley, such as that of a moving front.
+    """
     current = loss(blocks, fields.tensor)
     if not np.isfinite(current):
         raise FloatingPointError("the residual is not finite")
-    for fraction in (1, 0.5, 0.2, 0.05, 0.01, 0.001):
-        trial = fields.tensor - fraction * step
-        if (reached := loss(blocks, trial)) < current:
-            return fields.holding(trial), reached
-        if reached < current * (1 + 1e-6):
-            break
-    return fields, current
+    gradient = pullback(blocks, fields.tensor)
+    step = factor.solve(gradient(fields.tensor))
+    for fraction in (1, 0.5, 0.2, 0.05):
+        straight = fields.tensor - fraction * step
+        rest = factor.solve(gradient(straight))
+        for trial in (straight - (rest - (1 - fraction) * step), straight):
+            if (reached := loss(blocks, trial)) < current * (1 + 1e-9):
+                return fields.holding(trial), reached, fraction, rest
+    return fields, current, 0, step

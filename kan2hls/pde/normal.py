@@ -7,7 +7,7 @@ matrix product per axis, and no Jacobian is ever formed.
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -20,6 +20,10 @@ from kan2hls.pde.tensors import Basis, Fields, along, transform, unfold
 
 # With three or four axes, the most unknowns for each basis function of the free axis.
 MAX_BLOCK = 400
+# Entries of the band, which is held twice.
+MAX_BAND = 4e7
+# Entries placed in it at a time.
+CHUNK = 2**18
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +51,13 @@ def leads(bases: Sequence[Basis]) -> list[int]:
     return [int(np.argmax([basis.size / (1 + basis.periodic) for basis in bases]))]
 
 
+def widest_block(lead: Basis) -> float:
+    """Return how many unknowns each function of the lead axis may have for the band to fit."""
+    return np.sqrt(MAX_BAND / (lead.size * (lead.order + 1) * (1 + lead.periodic)))
+
+
 def narrow(
-    fields: Fields, lead: int, accuracy: float, block: int = MAX_BLOCK
+    fields: Fields, lead: int, accuracy: float, block: float = MAX_BLOCK
 ) -> tuple[Subspace, Fields]:
     """Keep the other axes' main singular functions, and two spare ones for the rank to grow by.
 
@@ -64,6 +73,7 @@ def narrow(
         triangle = np.linalg.qr(unfold(core, axis + 1).T, mode="r")
         vectors[axis], values, _ = np.linalg.svd(triangle.T, full_matrices=False)
         spectra[axis] = values[: np.count_nonzero(values > accuracy) + 2]
+    block = min(block, widest_block(fields.bases[lead]))
     while len(core) * np.prod([len(values) for values in spectra.values()]) > block:
         weakest = min(spectra, key=lambda axis: spectra[axis][-1] + (len(spectra[axis]) == 1))
         spectra[weakest] = spectra[weakest][:-1]
@@ -143,21 +153,25 @@ def _assemble(blocks: Sequence[Block], fields: Fields, space: Subspace) -> Float
             term = transform(term, [products(*key) for key in keys[1:]])
             sums[left.field, right.field][keys[0]] += term.reshape(len(term), -1)
 
-    ranks = [pairs[axis].max() + 1 for axis in others]
-    per_field = int(np.prod(ranks))
-    width = per_field * len(fields.tensor)
-    inner = np.zeros((2, 1), dtype=np.int64)
-    for axis, rank in zip(others, ranks, strict=True):
+    inner, per_field = np.zeros((2, 1), dtype=np.int64), 1
+    for axis in others:
+        rank = pairs[axis].max() + 1
         inner = (inner[:, :, None] * rank + pairs[axis][:, None, :]).reshape(2, -1)
-    reach = np.subtract(*pairs[lead]).max() + 1
-    band = np.zeros((reach * width, fields.bases[lead].size * width), order="F")
+        per_field *= rank
+    width = per_field * len(fields.tensor)
+    height = (np.subtract(*pairs[lead]).max() + 1) * width
+    band = np.zeros(fields.bases[lead].size * width * height)
+    outer, chunk = pairs[lead] * width, 1 + CHUNK // inner.shape[1]
     for (first, second), terms in sums.items():
-        entries = reduce(np.add, (products(*key) @ term for key, term in terms.items()))
-        rows = pairs[lead][0, :, None] * width + (first * per_field + inner[0])
-        columns = pairs[lead][1, :, None] * width + (second * per_field + inner[1])
-        lower = rows >= columns
-        band[(rows - columns)[lower], columns[lower]] = entries[lower]
-    return band
+        rows, columns = inner + per_field * np.array([[first], [second]])
+        left_side = sparse.hstack([sparse.csr_array(products(*key)) for key in terms], "csr")
+        right_side = np.concatenate(list(terms.values()))
+        for start in range(0, outer.shape[1], chunk):
+            part = slice(start, start + chunk)
+            below = (outer[0, part] - outer[1, part])[:, None] + (rows - columns)
+            places, lower = below + height * (outer[1, part, None] + columns), below >= 0
+            band[places[lower]] = (left_side[part] @ right_side)[lower]
+    return band.reshape(-1, height).T
 
 
 def _overlaps(basis: Basis, frame: Floats | None) -> Ints:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,26 @@ class Problem:
     tuning: Tuning = Tuning()
     reference: Reference | None = None
     lines: tuple[Line, ...] = ()
+
+    @cached_property
+    def orders(self) -> list[int]:
+        """Return the equations' highest derivative along each axis; a parameter's is 0."""
+        return np.max(
+            [p.orders for c in self.constraints if not c.at for p in c.slopes], 0
+        ).tolist()
+
+    @cached_property
+    def time_axis(self) -> int | None:
+        """Return the axis along which the solution evolves from conditions at its start."""
+        for axis in reversed(range(len(self.axes))):
+            held = {c.at[axis] for c in self.constraints if axis in c.at}
+            if held == {0} and self.orders[axis] and not self.axes[axis].periodic:
+                return axis
+        return None
+
+    @property
+    def is_linear(self) -> bool:
+        return not any(slope.partials for c in self.constraints for slope in c.slopes.values())
 
     def unknown(self, index: int) -> Expression:
         """Return a field as an expression."""

@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kan2hls.model.arrays import Floats
-from kan2hls.pde.collocation import collocate, fresh_residuals, points_per_cell, with_floors
-from kan2hls.pde.newton import descend, first_guess
-from kan2hls.pde.normal import MAX_BLOCK, leads
+from kan2hls.pde.collocation import fresh_residuals, points_per_cell
+from kan2hls.pde.newton import descend, first_guess, march
+from kan2hls.pde.normal import leads, widest_block
 from kan2hls.pde.problem import Problem
 from kan2hls.pde.tensors import Basis, Fields, along, split, unfold
 from kan2hls.progress import log
 
 # By the number of axes: the cells of each axis at the start, and its points in a fresh grid.
 FIRST_CELLS = {1: 16, 2: 8, 3: 4, 4: 4}
+MARCHING_CELLS = {1: 256, 2: 64}
 FRESH_POINTS = {1: 4096, 2: 256, 3: 48, 4: 20}
 
 # A solve has converged if both its change under refinement and its residual are below this.
@@ -21,7 +22,6 @@ ACCEPTED = 1e-3
 
 # Limits that keep a solve within about a minute of one core, and 2 GB.
 MAX_WORK = 1e12
-MAX_BAND = 5e7
 MAX_POINTS = 3e6
 MAX_CELLS = 640
 MAX_LEVELS = 24
@@ -39,6 +39,10 @@ class Solution:
     def converged(self) -> bool:
         return max(self.change, self.residuals.max()) < ACCEPTED
 
+    @property
+    def doubt(self) -> float:
+        return max(self.change, self.residuals.max() / 100)
+
 
 def fresh_points(axes: int, seed: int) -> list[Floats]:
     """Return a grid with one random point in the middle half of each of many even cells."""
@@ -47,16 +51,29 @@ def fresh_points(axes: int, seed: int) -> list[Floats]:
 
 
 def refine(problem: Problem, order: int, tolerance: float, points: list[Floats]) -> Solution:
+    """Solve everywhere at once; if that fails, start again by marching through time."""
+    count = len(problem.axes)
+    bases = [
+        Basis(np.linspace(0, 1, FIRST_CELLS[count] + 1), order, a.periodic) for a in problem.axes
+    ]
+    direct = _levels(problem, first_guess(problem, tuple(bases)), tolerance, points)
+    if direct.converged or problem.time_axis is None or problem.is_linear or count > 2:
+        return direct
+    log.info("%s: marching through time", problem.name)
+    cells = [MARCHING_CELLS[count] // (1 if i == problem.time_axis else 2) for i in range(count)]
+    bases = [replace(b, breaks=np.linspace(0, 1, n + 1)) for b, n in zip(bases, cells, strict=True)]
+    marched = _levels(problem, march(problem, tuple(bases), MAX_WORK / 2), tolerance, points)
+    return marched
+
+
+def _levels(problem: Problem, fields: Fields, tolerance: float, points: list[Floats]) -> Solution:
     """Refine until the solution stops changing and the residual falling, or a limit is near."""
-    breaks = np.linspace(0, 1, FIRST_CELLS[len(problem.axes)] + 1)
-    fields = first_guess(problem, tuple(Basis(breaks, order, a.periodic) for a in problem.axes))
     levels: list[Solution] = []
     losses: list[float] = []
     work = 0.0
     for _ in range(MAX_LEVELS):
-        fields = with_floors(problem, fields)
-        descent = descend(collocate(problem, fields), fields, tolerance / 10, MAX_WORK - work)
-        change = distance(descent.fields, fields, points) if levels else np.inf
+        descent = descend(problem, fields, tolerance / 10, MAX_WORK - work)
+        change = max(distance(descent.fields, fields, points), descent.left) if levels else np.inf
         fields, work, losses = descent.fields, work + descent.work, losses + descent.losses
         level = Solution(fields, change, fresh_residuals(problem, fields, points), np.array(losses))
         levels.append(level)
@@ -69,11 +86,11 @@ def refine(problem: Problem, order: int, tolerance: float, points: list[Floats])
         )
         if _finished(levels, tolerance) or work + descent.work > MAX_WORK:
             break
-        bases = _finer(fields, tolerance)
+        bases = finer(fields, tolerance)
         if bases is None:
             break
         fields = fields.on(bases)
-    return min(reversed(levels), key=lambda level: max(level.change, level.residuals.max() / 100))
+    return min(levels, key=lambda level: (not level.converged, level.doubt))
 
 
 def distance(fields: Fields, other: Fields, points: list[Floats]) -> float:
@@ -109,7 +126,7 @@ def _roughness(fields: Fields) -> list[Floats]:
     return estimates
 
 
-def _finer(fields: Fields, tolerance: float) -> list[Basis] | None:
+def finer(fields: Fields, tolerance: float) -> list[Basis] | None:
     """Halve the roughest cells, or all if none stands out; fewer if the limits ask for it."""
     estimates = [
         np.where(np.diff(basis.breaks) > MIN_WIDTH, rough, -1)
@@ -121,7 +138,9 @@ def _finer(fields: Fields, tolerance: float) -> list[Basis] | None:
         count = len(ranked)
     for share in (count, max(count // 2, len(ranked) // 6)):
         bases = [
-            replace(basis, breaks=_graded(split(basis.breaks, rough >= max(ranked[share - 1], 0))))
+            replace(
+                basis, breaks=_graded(split(basis.breaks, rough >= max(0.9 * ranked[share - 1], 0)))
+            )
             for basis, rough in zip(fields.bases, estimates, strict=True)
         ]
         if _affordable(bases, len(fields.tensor)):
@@ -142,10 +161,9 @@ def _graded(breaks: Floats) -> Floats:
 def _affordable(bases: list[Basis], fields: int) -> bool:
     cells = [basis.cells for basis in bases]
     unknowns = fields * np.prod([basis.size for basis in bases])
-    for lead in (bases[axis] for axis in leads(bases)):
-        block = unknowns / lead.size if len(bases) <= 2 else min(unknowns / lead.size, MAX_BLOCK)
-        if block**2 * lead.size * (lead.order + 1) * (1 + lead.periodic) > MAX_BAND:
-            return False
+    lead = bases[leads(bases)[0]]
     return (
-        max(cells) <= MAX_CELLS and np.prod(cells) * np.prod(points_per_cell(bases)) <= MAX_POINTS
+        max(cells) <= MAX_CELLS
+        and np.prod(cells) * np.prod(points_per_cell(bases)) <= MAX_POINTS
+        and (len(bases) > 2 or unknowns / lead.size <= widest_block(lead))
     )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,13 @@ from kan2hls.model.arrays import Floats
 
 
 def along(tensor: Floats, matrix: Any, axis: int) -> Floats:
-    """Multiply one axis of a tensor by a dense or sparse matrix: (new length, old length)."""
-    moved = np.moveaxis(tensor, axis, 0)
-    product = matrix @ moved.reshape(len(moved), -1)
-    return np.moveaxis(product.reshape(-1, *moved.shape[1:]), 0, axis)
+    """Multiply one axis of a tensor by a matrix (new, old). For the last, it may be sparse."""
+    before, length, after = tensor.shape[:axis], tensor.shape[axis], tensor.shape[axis + 1 :]
+    if after:
+        product = matrix @ tensor.reshape(-1, length, prod(after))
+    else:
+        product = tensor.reshape(-1, length) @ matrix.T
+    return product.reshape(*before, -1, *after)
 
 
 def transform(tensor: Floats, matrices: Sequence[Any]) -> Floats:

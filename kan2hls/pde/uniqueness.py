@@ -1,6 +1,7 @@
 """Whether a solution is the only one nearby. A small residual cannot show that."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,37 +9,52 @@ from kan2hls.model.arrays import Floats
 from kan2hls.pde.collocation import Block, collocate
 from kan2hls.pde.normal import factorise, leads, narrow
 from kan2hls.pde.problem import Problem
-from kan2hls.pde.refinement import FIRST_CELLS
+from kan2hls.pde.refinement import FIRST_CELLS, finer
 from kan2hls.pde.tensors import Basis, Fields, transform
 
 # A problem is ill-posed if doubling a field can move the relative residual by less than this.
 MIN_RESPONSE = 1e-6
 # Splines of this degree follow a smooth free mode well enough to bring it under that limit.
 ORDER = 7
+MAX_BLOCK = 64
 
 
 def loose_field(problem: Problem, solved: Fields) -> int | None:
-    """Return a field that can change freely, found by inverse iteration on the linearisation."""
+    """Return a field that can change freely, if there is one.
+
+    The change with the least response is sought on ever finer cells. In a well-posed problem that
+    response settles, and in an ill-posed one it falls as fast as the splines converge.
+    """
     first = FIRST_CELLS[len(solved.bases)]
-    fields = solved.on(
-        [
-            Basis(np.linspace(0, 1, np.clip(b.cells, 2 * first, 4 * first) + 1), ORDER, b.periodic)
-            for b in solved.bases
-        ]
-    )
-    blocks, scales = collocate(problem, fields, causality=0), solved.scales()
-    grams = [basis.root.T @ basis.root for basis in fields.bases]
-    mode = fields.noise()  # in units of each field's scale
-    axes = leads(fields.bases)
-    for lead in axes * (1 if len(axes) == 1 else 2):
-        space, mode = narrow(mode, lead, 1e-6, block=64)
+    bases = [
+        Basis(np.linspace(0, 1, min(basis.cells, 4 * first) + 1), ORDER, basis.periodic)
+        for basis in solved.bases
+    ]
+    mode, scales, previous = replace(solved.noise().on(bases), floors=1.0), solved.scales(), np.inf
+    while True:
+        fields = solved.on(mode.bases)
+        blocks = collocate(problem, fields, evenly=True)
+        mode = _weakest(blocks, fields, mode)
+        response = _response(blocks, fields.tensor, (mode.tensor.T * scales).T)
+        if response < MIN_RESPONSE:
+            return int(mode.norms().argmax())
+        refined = finer(mode, 0)
+        if not (refined and response < previous / 2):
+            return None
+        mode, previous = mode.on(refined), response
+
+
+def _weakest(blocks: Sequence[Block], fields: Fields, mode: Fields) -> Fields:
+    """Improve a change, in units of each field's scale, by inverse iteration."""
+    scales, grams = fields.scales(), [basis.root.T @ basis.root for basis in fields.bases]
+    for lead in leads(fields.bases):
+        space, mode = narrow(mode, lead, MIN_RESPONSE / 100, MAX_BLOCK)
         factor = factorise(blocks, fields, space)
-        for _ in range(4):
+        for _ in range(8):
             step = factor.solve((transform(mode.tensor, grams).T / scales).T)
             mode = mode.holding((step.T / scales).T)
             mode = mode.holding(mode.tensor / mode.norms().max())
-    response = _response(blocks, fields.tensor, (mode.tensor.T * scales).T)
-    return int(mode.norms().argmax()) if response < MIN_RESPONSE else None
+    return mode
 
 
 def _response(blocks: Sequence[Block], tensor: Floats, change: Floats) -> float:
