@@ -7,7 +7,7 @@ from tests.support.projects import as_model, edit, export, sensor_model, table_f
 
 
 def small_project(folder):
-    model = as_model(fixed=table_form([Code(0, 4), Code(1, 4)], sums=3))
+    model = as_model(fixed=table_form([Code(0, 6), Code(1, 6)], sums=3))
     assert export(folder, model, "fixed", interface="axi-stream", clock_mhz=600)["latency"] > 1
 
 
@@ -30,7 +30,7 @@ def test_fields_lie_as_in_a_c_struct(tmp_path):
 
 def test_no_sample_is_lost_or_repeated_under_back_pressure_and_reset(tmp_path):
     small_project(tmp_path)
-    assert simulate(tmp_path, rtl=True).summary == "256 vectors, bit-exact"
+    assert simulate(tmp_path, rtl=True).summary == "4096 vectors, bit-exact"
 
 
 @pytest.mark.parametrize(
