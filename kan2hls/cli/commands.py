@@ -192,7 +192,7 @@ def synth(**keywords: Any) -> None:
 @options.names
 @choice(
     "--format",
-    "html is written to reports/report.html.",
+    "html goes to reports/report.html, and to standard output if that is redirected.",
     ["table", "json", "csv", "md", "html"],
     default="table",
 )
@@ -204,10 +204,12 @@ def report(format: str, **keywords: Any) -> None:
     Example:
       kan2hls report --published --format html
     """
-    if format == "html":
-        kan2hls.write_page(**keywords)
-    else:
+    if format != "html":
         sys.stdout.write(kan2hls.make_report(format=format, **keywords))
+        return
+    page = kan2hls.write_page(**keywords)
+    if not sys.stdout.isatty():
+        sys.stdout.write(page.read_text(encoding="utf-8"))
 
 
 @main.command()

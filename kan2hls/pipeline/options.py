@@ -79,11 +79,13 @@ def several(value: str | Iterable[str]) -> tuple[str, ...]:
 
 
 def take(kind: type[Options], keywords: dict[str, Any]) -> Options:
-    """Build a dataclass of options from the keywords that are its fields, and remove those."""
+    """Build a dataclass of options from the keywords that are its fields, and remove those.
+
+    None stands for the default.
+    """
     values = {}
     for field in fields(kind):  # type: ignore[arg-type]
-        if field.name in keywords:
-            value = keywords.pop(field.name)
+        if (value := keywords.pop(field.name, None)) is not None:
             values[field.name] = several(value) if field.default == () else value
     return kind(**values)
 

@@ -29,7 +29,7 @@ def write_page(
     """Write the HTML report into the workspace."""
     path = Workspace(Path(workspace)).reports / "report.html"
     write_atomically(path, make_report(names, "html", published, workspace))
-    results.info("%s", path)
+    log.info("Wrote %s", path)
     return path
 
 

@@ -86,7 +86,7 @@ def load_data(source: Any, options: TrainOptions) -> "Data":
     return data
 
 
-def source_name(source: Any) -> str:
+def _name(source: Any) -> str:
     return Path(source).stem if isinstance(source, str | Path) else "table"
 
 
@@ -102,7 +102,7 @@ def _plan(
         kinds = PDE_MODELS if _pde_file(source) else TABLE_MODELS
         compared = source in RECIPES and not one_model and set(options.form) != {"symbolic"}
         for kind in [options.model] if options.model else kinds if compared else kinds[:1]:
-            title = f"{source_name(source)}-{kind}" if name is None else name
+            title = f"{_name(source)}-{kind}" if name is None else name
             folder_name(title)
             if title in plan:
                 raise InputError(
@@ -151,7 +151,7 @@ def _fit(source: Any, options: TrainOptions) -> Model:
     size = data.models.get(kind, {}) | {key: v for key, v in given.items() if v is not None}
     settings = FloatOptions(**size, seed=options.seed or 0, device=options.device, method=method)
     spline = train_float(data.dataset, kind, settings)
-    return complete(kind, source_name(source), spline, data, options)
+    return complete(kind, _name(source), spline, data, options)
 
 
 def _solve(path: Path, options: TrainOptions) -> Model:

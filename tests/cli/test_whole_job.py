@@ -59,7 +59,8 @@ def test_awkward_names_stay_text_from_the_table_to_the_report(cli, tmp_path):
 
     compile(cli("symbolic", NAME, "--format", "python").stdout, "formulas", "exec")
     assert NAME in list(csv.reader(io.StringIO(cli("report", "--format", "csv").stdout)))[1]
-    page = Path(cli("report", "--format", "html").stdout.strip()).read_text(encoding="utf-8")
+    page = cli("report", "--format", "html").stdout
+    assert page == Path("reports/report.html").read_text(encoding="utf-8")
     assert "&lt;script&gt;" in page and "<script>" not in page
 
 
