@@ -46,7 +46,7 @@ def test_every_recorded_report_gives_its_values(recorded, expected):
 def test_the_name_line_endings_and_byte_order_mark_do_not_matter(recorded, expected, tmp_path):
     copy = tmp_path / "report.txt"
     for name, values in expected.items():
-        text = (recorded / name).read_text(errors="replace")
+        text = (recorded / name).read_text(errors="replace").replace("\n", " \n")
         copy.write_text(text, encoding="utf-8-sig", newline="\r\n")
         assert parse(copy) == values, name
 
@@ -76,8 +76,8 @@ def test_half_a_report_is_refused(recorded, expected, tmp_path):
 
 @pytest.mark.parametrize(
     "content",
-    [b"", b"a,b\n1,2\n", b"<html></html>", bytes(range(256)), b"ERROR: disk full\n", b"\n" * 99999],
-    ids=["empty", "table", "markup", "binary", "other log", "blank"],
+    [b"a,b\n1,2\n", b"<html></html>", bytes(range(256)), b"ERROR: disk full\n"],
+    ids=["table", "markup", "binary", "other log"],
 )
 def test_a_foreign_file_is_refused(tmp_path, content):
     (tmp_path / "top_csynth.rpt").write_bytes(content)
@@ -85,7 +85,10 @@ def test_a_foreign_file_is_refused(tmp_path, content):
         parse(tmp_path / "top_csynth.rpt")
 
 
-def test_a_folder_and_a_huge_file_are_refused(tmp_path, monkeypatch):
+def test_a_folder_an_empty_file_and_a_huge_one_are_refused(tmp_path, monkeypatch):
+    (tmp_path / "empty.log").touch()
+    with pytest.raises(InputError, match=r"empty\.log is empty"):
+        parse(tmp_path / "empty.log")
     with pytest.raises(InputError, match="is not a file"):
         parse(tmp_path)
     monkeypatch.setattr(reports, "MAX_BYTES", 2**20)

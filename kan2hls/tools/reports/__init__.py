@@ -39,6 +39,9 @@ def parse(path: Path | str) -> Report:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over {MAX_BYTES >> 20} MB, the limit for a report.")
     text = path.read_text(encoding="utf-8-sig", errors="replace")
+    text = re.sub(r"(?<! ) +\n", "\n", text)
+    if not text.strip():
+        raise InputError(f"{path} is empty. Copy it again, or run the tool again.")
     for signature, parser in _PARSERS.items():
         if re.match(signature, text):
             try:
