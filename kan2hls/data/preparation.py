@@ -176,7 +176,7 @@ def _summary(dataset: Dataset, test: Rows, options: DataOptions) -> list[str]:
     in_time = options.time or options.chronological
     rule = "by group" if options.group else "by time" if in_time else "at random"
     return [
-        f"{task}, from {len(schema.columns)} columns.",
+        f"{task}, from {len(schema.columns)} of the columns.",
         f"Rows, split {rule}: {len(dataset.train):,} for training, "
         f"{len(dataset.validation):,} for validation, {len(test):,} for testing.",
     ]

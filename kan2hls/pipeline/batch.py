@@ -21,7 +21,7 @@ class Batch:
         try:
             yield
         except (InputError, RunError) as error:
-            named = not subject or subject in str(error)
+            named = subject in str(error)
             self.errors.append(error if named else type(error)(f"{subject}: {error}"))
 
 

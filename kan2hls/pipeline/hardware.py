@@ -64,9 +64,11 @@ def simulate(
             for verilog in ((False, True) if rtl and wanted == "fixed" else (False,))
         ]
         threads = Parallel(n_jobs=-1, prefer="threads", return_as="generator")
-        for check, proof in zip(checks, threads(delayed(prove)(*c) for c in checks), strict=True):
+        finished = threads(delayed(prove)(*check) for check in checks)
+        for (name, wanted, verilog), proof in zip(checks, finished, strict=True):
             if proof:
-                results.info("%s %s: %s", *check[:2], proof.summary)
+                language = "Verilog" if verilog else "C++"
+                results.info("%s %s, %s: %s", name, wanted, language, proof.summary)
                 proofs.append(proof)
     return proofs
 

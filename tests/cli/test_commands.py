@@ -63,7 +63,7 @@ def test_predict_prints_numbers_in_full_and_guards_text(cli):
 
 def test_sim_passes_on_an_export_and_fails_on_a_disagreement(cli, sensor):
     assert cli("export", "--form", "fixed").stdout == "hls_projects/sensor-fixed\n"
-    assert cli("sim").stdout.startswith("sensor fixed: ")
+    assert cli("sim").stdout.startswith("sensor fixed, C++: ")
     vectors = Path("hls_projects/sensor-fixed/tb/vectors.txt")
     vectors.write_text(re.sub(r" [01]$", " 2", vectors.read_text(), flags=re.MULTILINE))
     assert "sensor-fixed" in cli("sim", status=1).stderr

@@ -1,0 +1,64 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import kan2hls
+from kan2hls.model.file import fingerprint
+from kan2hls.pipeline.batch import batch
+
+
+@pytest.fixture
+def frame(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    x = np.random.default_rng(0).normal(size=(150, 2)).round(3)
+    labels = np.where(x[:, 0] > x[:, 1], "07", "1.0")
+    return pd.DataFrame({"a": x[:, 0], "b": x[:, 1], "y": labels}, index=range(300, 0, -2))
+
+
+def train(source, **options):
+    return kan2hls.train_model(source, labels="y", form="float", **options)
+
+
+def test_a_data_frame_trains_and_predicts_in_silence_and_without_files(frame, capsys):
+    answers = kan2hls.predict(train(frame), frame[["b", "a"]])
+    assert (answers.y == frame.y).mean() > 0.9
+    assert capsys.readouterr() == ("", "") and not list(Path().iterdir())
+
+
+def test_a_frame_and_its_file_give_the_same_model(frame):
+    frame.to_csv("t.csv", sep=";", decimal=",", index=False)
+    assert fingerprint(train(frame), "float") == fingerprint(train("t.csv"), "float")
+
+
+def test_the_test_rows_change_the_score_and_nothing_else(frame):
+    spoiled = frame.copy()
+    spoiled.iloc[120:, :2] *= -100
+    honest, other = (train(table, chronological=True) for table in (frame, spoiled))
+    assert fingerprint(honest, "float") == fingerprint(other, "float")
+    scores = [model.form("float").metrics.scores["accuracy"] for model in (honest, other)]
+    assert scores[0] > 0.8 and scores[1] < 0.5
+
+
+def test_another_folder_can_be_the_workspace(frame, tmp_path):
+    kan2hls.save(train(frame), "m", "elsewhere")
+    assert kan2hls.export("m", workspace="elsewhere") == [Path("elsewhere/hls_projects/m-float")]
+    assert "estimate" in kan2hls.make_report(workspace="elsewhere")
+
+
+def test_an_unknown_keyword_is_refused(frame):
+    with pytest.raises(kan2hls.InputError, match="There is no option 'budget' here"):
+        train(frame, budget=3)
+
+
+def test_every_public_name_exists():
+    assert all(callable(getattr(kan2hls, name)) for name in kan2hls.__all__)
+
+
+def test_a_batch_goes_on_and_is_a_mistake_only_if_every_error_is():
+    with pytest.raises(kan2hls.RunError, match=r"^a: wrong\nb failed$"), batch() as work:
+        with work.item("a"):
+            raise kan2hls.InputError("wrong")
+        with work.item("b"):
+            raise kan2hls.RunError("b failed")
