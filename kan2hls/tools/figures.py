@@ -125,6 +125,7 @@ def from_vitis(project: Path, manifest: Manifest) -> Figures:
     return replace(
         estimate,
         source="routed",
+        clock_mhz=_frequency(routed["target_ns"], manifest),
         **_resources(routed),
         fits=True,
         timing_met=routed["timing_met"],

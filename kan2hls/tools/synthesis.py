@@ -68,7 +68,8 @@ class Outcome:
             remarks.append("does not fit the chip")
         if found.timing_met is False:
             remarks.append(f"misses timing at {found.clock_mhz:g} MHz ({found.achieved_ns} ns)")
-        return f"{self.project.name}: {'; '.join(remarks)}"
+        language = "C++" if found.design == "hls" else "Verilog"
+        return f"{self.project.name} {language}: {'; '.join(remarks)}"
 
 
 def synthesise(projects: Iterable[Path], options: SynthOptions | None = None) -> list[Outcome]:

@@ -114,7 +114,7 @@ def test_either_launcher_simulates_and_synthesises(tools, tmp_path, caplog, laun
     folder = project(tmp_path, form, clock_mhz=250)
     with caplog.at_level(logging.INFO, "kan2hls"):
         outcome = run(folder)
-    assert str(outcome) == f"{form}: 84487 LUT, 36536 FF, 304 DSP, 2 BRAM_18K (csynth)"
+    assert str(outcome) == f"{form} C++: 84487 LUT, 36536 FF, 304 DSP, 2 BRAM_18K (csynth)"
     assert tools.calls("set_part") == [["xczu7ev-ffvc1156-2-e"]]
     assert tools.calls("create_clock") == [["-period", "4", "-name", "default"]]
     assert tools.calls("cosim_design") == tools.calls("export_design") == []
@@ -153,7 +153,7 @@ def test_implementation_gives_routed_size_timing_and_power(tools, tmp_path):
     (row,) = figures(folder)
     assert (row.source, row.lut, row.bram_18k, row.timing_met) == ("routed", 13140, 15, False)
     assert (row.power_w, row.dynamic_power_w, row.achieved_ns) == (0.512, 0.29, 15.303)
-    assert row.energy_nj == pytest.approx(0.512 * 2273 * 20)
+    assert row.energy_nj == pytest.approx(0.512 * 2273 * 10)
 
 
 def test_power_comes_from_the_checkpoint_if_vitis_reports_none(tools, tmp_path, caplog):
