@@ -32,7 +32,7 @@ class Format:
         """Return the integer that marks a missing cell, in a column that may have one."""
         return self.range.low if self.range.signed else self.range.high
 
-    def value(self, integers: Ints) -> Floats:
+    def value(self, integers: Ints | Floats) -> Floats:
         return integers * self.gain + self.offset
 
     def nearest(self, values: Floats) -> Floats:
