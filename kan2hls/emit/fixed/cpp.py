@@ -68,6 +68,8 @@ def _expression(circuit: Circuit, index: int, names: list[str]) -> str:
             return f"{names[a]} >> {min(-places, ranges[a].bits)}"
         case op.LowBits((a,), bits):
             return f"{names[a]} & {2**bits - 1}"
+        case op.Concatenate((a, b), low_bits) if ranges[a].constant:
+            return f"{ranges[a].low << low_bits} | {names[b]}"
         case op.Concatenate((a, b), low_bits):
             return f"{names[a]} * {2**low_bits} | {names[b]}"
         case op.Clip((a,), low, high):

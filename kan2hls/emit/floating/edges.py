@@ -14,6 +14,8 @@ from kan2hls.model.terms import Dense, Formula, Polynomial, Spline, Term
 
 # Stands for a domain's end at zero, where a logarithm or a quotient would be infinite.
 ALMOST_ZERO = 1e-30
+# A bound this close to a knot, as a share of the narrowest piece, is on it.
+KNOT_SLACK = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +69,10 @@ class Pieces:
 
 def find_pieces(layer: Layer, nodes: int, clamp: Clamp | None) -> Pieces | None:
     """Cut each of the layer's inputs at its knots, leaving out what `clamp` puts beyond reach."""
-    knots = defaultdict(list)
+    knots, continuous = defaultdict(list), True
     for term in layer.terms:
         if isinstance(term, Spline):
+            continuous &= term.order > 0 and bool((np.diff(term.knots) > 0).all())
             for row in np.flatnonzero(term.coefficients.any(axis=(1, 2))):
                 knots[term.sources[row]].append(term.knots[row])
     if not knots:
@@ -77,8 +80,10 @@ def find_pieces(layer: Layer, nodes: int, clamp: Clamp | None) -> Pieces | None:
     splits, starts, densities = ([np.empty(0)] * nodes for _ in range(3))
     for node, rows in knots.items():
         breaks = np.unique(np.concatenate(rows))
-        reach = (clamp.low[node], clamp.high[node]) if clamp else (-inf, inf)
-        first, last = np.searchsorted(breaks, reach, side="right")
+        low, high = (clamp.low[node], clamp.high[node]) if clamp else (-inf, inf)
+        # Where a clamp ends on a knot, the piece inside gives that point too, unless it jumps.
+        slack = KNOT_SLACK * np.diff(breaks).min(initial=1) * continuous
+        first, last = np.sort(np.searchsorted(breaks, (low + slack, high - slack), side="right"))
         splits[node] = breaks[first:last]
         starts[node] = np.pad(breaks[:-1], 1)[first : last + 1]
         densities[node] = np.pad(1 / np.diff(breaks), 1)[first : last + 1]

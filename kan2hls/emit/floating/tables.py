@@ -1,5 +1,6 @@
 """Constant arrays, and how C++ spells them."""
 
+import zlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,28 +24,39 @@ class Table:
         return int(np.prod([self.values.shape[dimension - 1] for dimension in self.split]))
 
     @property
+    def is_float(self) -> bool:
+        return self.values.dtype.kind == "f"
+
+    @property
     def bits(self) -> int:
         """Return the bits of a word. Vitis narrows a table of integers to what its entries need."""
-        return 32 if self.values.dtype.kind == "f" else int(self.values.max()).bit_length()
+        return 32 if self.is_float else int(self.values.max()).bit_length()
+
+    @property
+    def stored(self) -> np.ndarray:
+        """Return the values as C++ holds them, with the subnormals that the cores flush as 0."""
+        if not self.is_float:
+            return self.values.astype(np.int32)
+        largest = np.abs(self.values[np.isfinite(self.values)]).max(initial=0)
+        if largest > FLOAT32.max:
+            raise InputError(
+                f"The model needs the constant {largest:.3g}, which float32 cannot hold. "
+                "Give the table in other units, or export the fixed form."
+            )
+        return np.where(np.abs(self.values) < FLOAT32.tiny, 0, self.values).astype(np.float32)
+
+    @property
+    def checksum(self) -> int:
+        return zlib.crc32(self.stored.tobytes())
 
     @property
     def definition(self) -> str:
-        kind = "float" if self.values.dtype.kind == "f" else "int"
-        words = literals(self.values) if kind == "float" else self.values.astype(str)
-        sizes = "".join(f"[{size}]" for size in self.values.shape)
-        return define(f"static const {kind} {self.name}{sizes}", words)
-
-
-def literals(values: np.ndarray) -> np.ndarray:
-    """Spell each value as the shortest literal of its float32. The cores flush subnormals to 0."""
-    largest = np.abs(values[np.isfinite(values)]).max(initial=0)
-    if largest > FLOAT32.max:
-        raise InputError(
-            f"The model needs the constant {largest:.3g}, which float32 cannot hold. "
-            "Give the table in other units, or export the fixed form."
+        values = self.stored
+        words = values.astype(str)
+        if self.is_float:
+            special = [np.isnan(values), values == np.inf, values == -np.inf]
+            words = np.select(special, ["NAN", "INFINITY", "-INFINITY"], np.char.add(words, "f"))
+        sizes = "".join(f"[{size}]" for size in values.shape)
+        return define(
+            f"static const {'float' if self.is_float else 'int'} {self.name}{sizes}", words
         )
-    single = np.where(np.abs(values) < FLOAT32.tiny, 0, values).astype(np.float32)
-    special = [np.isnan(single), single == np.inf, single == -np.inf]
-    return np.select(
-        special, ["NAN", "INFINITY", "-INFINITY"], np.char.add(single.astype(str), "f")
-    )

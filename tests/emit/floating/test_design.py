@@ -11,7 +11,7 @@ from kan2hls.model.schema import Column
 from kan2hls.model.terms import Formula, Spline
 from kan2hls.tools.simulate import simulate
 from tests.support.float_networks import random_network, symbolic_network
-from tests.support.projects import as_model, compile_and_run, export, kan, mlp, sensor_model
+from tests.support.projects import as_model, compile_and_run, edit, export, kan, mlp, sensor_model
 
 ONE = np.arange(1)
 UNIT_INTERVAL = Clamp(np.zeros(1), np.ones(1))
@@ -59,6 +59,13 @@ def test_finely_graded_knots_match(tmp_path):
     manifest = export(tmp_path, regression(Network(1, (layer,), UNIT_INTERVAL)), "float")
     assert simulate(tmp_path).vectors > 300
     assert manifest["tolerance"][0] < 1e-3
+
+
+def test_a_spline_that_jumps_to_zero_at_the_clamp_matches(tmp_path):
+    knots = np.array([[0, 0, 0, 0.4, 1, 1, 1]])
+    layer = Layer((Spline(ONE, ONE, knots, np.array([[[1.0, 3, 2, 5]]])),), np.zeros(1))
+    export(tmp_path, regression(Network(1, (layer,), UNIT_INTERVAL)), "float")
+    assert simulate(tmp_path).vectors > 250
 
 
 def test_a_layer_with_every_edge_pruned_builds(tmp_path):
@@ -136,3 +143,11 @@ def test_a_constant_that_is_off_by_a_hundredth_fails(tmp_path, network):
         path.write_text(original[: constant.start()] + wrong + original[constant.end() :])
         with pytest.raises(RunError, match=r"disagrees with the model:\n  line \d+: y\[\d\] is"):
             simulate(tmp_path)
+
+
+def test_a_changed_constant_that_no_vector_reaches_fails(tmp_path):
+    far = Clamp(np.array([-1234.5]), np.array([np.inf]))
+    export(tmp_path, as_model(Network(1, mlp((1, 2)).layers, far)), "float")
+    edit(tmp_path / "hls/demo_kan_constants.h", "-1234.5f", "-1234.6f")
+    with pytest.raises(RunError, match="h0_low has changed"):
+        simulate(tmp_path)
