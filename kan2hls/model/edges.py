@@ -4,8 +4,8 @@ from dataclasses import fields, replace
 
 import numpy as np
 
-from kan2hls.model.arrays import Floats
-from kan2hls.model.network import Layer
+from kan2hls.model.arrays import Floats, Ints
+from kan2hls.model.network import Layer, Network
 from kan2hls.model.terms import Dense, FloatTerm, Formula
 
 
@@ -23,6 +23,11 @@ def edge_mask(layer: Layer, inputs: int) -> np.ndarray:
     return mask
 
 
+def edge_count(network: Network) -> int:
+    layers = zip(network.layers, network.shape, strict=False)
+    return sum(int(edge_mask(layer, inputs).sum()) for layer, inputs in layers)
+
+
 def edge_values(layer: Layer, source: int, x: Floats) -> Floats:
     """Return what one input of a float layer adds to each sum: (n,) -> (sums, n)."""
     sums = np.zeros((len(layer.bias), len(x)))
@@ -30,11 +35,37 @@ def edge_values(layer: Layer, source: int, x: Floats) -> Floats:
         assert isinstance(term, FloatTerm)
         rows = np.flatnonzero(term.sources == source)
         if len(rows):
-            arrays = {
-                field.name: value[rows]
-                for field in fields(term)
-                if isinstance(value := getattr(term, field.name), np.ndarray)
-                and (field.name != "targets" or isinstance(term, Formula))
-            }
-            replace(term, **arrays | {"sources": rows * 0}).add_to(sums, x[None])
+            replace(_take(term, rows), sources=rows * 0).add_to(sums, x[None])
     return sums
+
+
+def keep_edges(layer: Layer, mask: np.ndarray) -> tuple[FloatTerm, ...]:
+    """Return a float layer's terms, cut down to the edges marked in (inputs, sums)."""
+    terms = []
+    for term in layer.terms:
+        assert isinstance(term, FloatTerm)
+        if isinstance(term, Formula):
+            term = _take(term, np.flatnonzero(mask[term.sources, term.targets]))
+        else:
+            kept = mask[np.ix_(term.sources, term.targets)]
+            columns = kept.any(axis=0)
+            if isinstance(term, Dense):
+                constants = {"weights": (term.weights * kept)[:, columns]}
+            else:
+                constants = {"coefficients": (term.coefficients * kept[..., None])[:, columns]}
+            term = replace(term, targets=term.targets[columns], **constants)  # type: ignore[arg-type]
+            term = _take(term, np.flatnonzero(kept.any(axis=1)))
+        if term.parameters:
+            terms.append(term)
+    return tuple(terms)
+
+
+def _take(term: FloatTerm, rows: Ints) -> FloatTerm:
+    """Return the part of a term that belongs to some entries of its `sources`."""
+    arrays = {
+        field.name: value[rows]
+        for field in fields(term)
+        if isinstance(value := getattr(term, field.name), np.ndarray)
+        and (field.name != "targets" or isinstance(term, Formula))
+    }
+    return replace(term, **arrays)

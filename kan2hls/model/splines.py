@@ -48,3 +48,13 @@ def pieces(knots: Floats, coefficients: Floats) -> Floats:
     powers = range(len(knots) - coefficients.shape[1])
     taylor = [evaluate(knots, coefficients, knots[:-1], m) / factorial(m) for m in powers]
     return np.stack(taylor, axis=-1)
+
+
+def padded_pieces(knots: Floats, coefficients: Floats) -> Floats:
+    """Return `pieces` for many inputs, with a zero piece at each end for x outside the knots.
+
+    (I, K), (I, outputs, basis) -> (I, outputs, K + 1, order + 1). The piece of x is the number
+    of knots at or below it.
+    """
+    inner = np.stack([pieces(*edges) for edges in zip(knots, coefficients, strict=True)])
+    return np.ascontiguousarray(np.pad(inner.swapaxes(1, 2), ((0, 0), (0, 0), (1, 1), (0, 0))))

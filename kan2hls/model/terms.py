@@ -5,12 +5,16 @@ edge runs over contiguous memory. An edge whose constants are all zero is pruned
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from kan2hls.model import splines
 from kan2hls.model.arrays import Floats, Ints, require
 from kan2hls.model.functions import FUNCTIONS
+
+# Fewer rows do not repay the loading of Numba.
+COMPILED_ROWS = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +62,20 @@ class Spline:
         return int(np.count_nonzero(self.coefficients))
 
     def add_to(self, sums: Floats, x: Floats) -> None:
-        edges = zip(self.knots, self.coefficients, self.sources, strict=True)
-        sums[self.targets] += np.transpose(sum(splines.evaluate(k, c, x[i]) for k, c, i in edges))
+        inputs, added = x[self.sources], np.zeros((len(self.targets), x.shape[1]))
+        if x.shape[1] < COMPILED_ROWS:
+            for edges in zip(self.knots, self.coefficients, inputs, strict=True):
+                added += splines.evaluate(*edges).T
+        else:
+            from kan2hls.model import kernels
+
+            knots, powers = np.ascontiguousarray(self.knots), tuple(range(self.order + 1))
+            kernels.add_edges(added, np.ascontiguousarray(inputs), knots, self._pieces, powers)
+        sums[self.targets] += added
+
+    @cached_property
+    def _pieces(self) -> Floats:
+        return splines.padded_pieces(self.knots, self.coefficients)
 
 
 @dataclass(frozen=True, eq=False)
