@@ -126,12 +126,12 @@ def _table(
     heading: str, columns: Columns, rows: Sequence[Row], paragraphs: tuple[str, ...] = ()
 ) -> Section:
     lines = tuple(
-        (title(row), _form(row), *(cell(row) for cell in columns.values())) for row in rows
+        (title(row), form_name(row), *(cell(row) for cell in columns.values())) for row in rows
     )
     return Section(heading, ("model", "form", *columns), lines, paragraphs if lines else ())
 
 
-def _form(row: Row) -> str:
+def form_name(row: Row) -> str:
     return "fixed C++" if (row.form, row.design) == ("fixed", "hls") else row.form
 
 

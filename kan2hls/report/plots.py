@@ -1,0 +1,109 @@
+"""Charts of training and of size, and a model's plots as PNG files."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
+
+from kan2hls.files import write_atomically
+from kan2hls.model.model import Model
+from kan2hls.report.canvas import GREY, PALETTE, Panel, figure, image, label
+from kan2hls.report.diagram import edge_figures, network_figure
+from kan2hls.report.fields import field_panels, line_panels
+from kan2hls.report.rows import Row
+
+MARKERS = {"fixed": "o", "symbolic": "^", "float": "s"}
+# The accuracy axis reaches this far below the best design. Worse ones sit on it, with their value.
+ACCURACY_RANGE = 0.08
+
+
+def save_plots(model: Model, folder: Path) -> list[Path]:
+    """Write the diagram, edge functions, loss curves and a PDE's fields into `folder`."""
+    figures = {"network": network_figure(model)}
+    figures |= {f"edges-{number}": grid for number, grid in enumerate(edge_figures(model), 1)}
+    rows = {"loss": loss_panels(model), "lines": line_panels(model)}
+    rows |= {f"field-{number}": row for number, row in enumerate(field_panels(model), 1)}
+    figures |= {name: figure(row, len(row)) for name, row in rows.items() if row}
+    images = {folder / f"{name}.png": image(plot, "png") for name, plot in figures.items()}
+    for path, content in images.items():
+        write_atomically(path, content)
+    return list(images)
+
+
+def loss_panels(model: Model) -> list[Panel]:
+    """Return the loss curves of each form that kept any."""
+    curves = {name: form.metrics.curves for name, form in model.forms.items()}
+    return [
+        partial(_losses, name, losses)
+        for name, losses in curves.items()
+        if any((curve > 0).any() for curve in losses.values())
+    ]
+
+
+def size_panels(rows: Sequence[Row]) -> dict[str, Panel]:
+    """Return each data set's chart of accuracy, or of error, against LUT."""
+    placed = [row for row in rows if row.lut is not None and _quality(row) is not None]
+    data_sets = dict.fromkeys(row.data for row in placed if row.source != "published")
+    return {
+        data: partial(_sizes, data, [row for row in placed if row.data == data])
+        for data in data_sets
+    }
+
+
+def _losses(form: str, curves: dict[str, np.ndarray], axes: Axes) -> None:
+    for (name, curve), colour in zip(curves.items(), PALETTE, strict=False):
+        if len(curve):
+            axes.plot(np.arange(1, len(curve) + 1), curve, color=colour, label=name, linewidth=1.3)
+    axes.set(title=f"Training the {form} form", xlabel="step", ylabel="loss", yscale="log")
+    axes.legend()
+    axes.grid()
+
+
+def _quality(row: Row) -> float | None:
+    scores = (row.accuracy, row.error, row.validation_accuracy, row.validation_error)
+    return next((score for score in scores if score is not None), None)
+
+
+def _sizes(data: str, rows: list[Row], axes: Axes) -> None:
+    classifies = rows[0].accuracy is not None or rows[0].validation_accuracy is not None
+    floor = max(_quality(row) or 0 for row in rows) - ACCURACY_RANGE if classifies else 0
+    ours = list(dict.fromkeys(row.name for row in rows if row.source != "published"))
+    colours = {name: PALETTE[index % len(PALETTE)] for index, name in enumerate(ours)}
+    for row in rows:
+        published, quality = row.source == "published", _quality(row) or 0
+        colour = GREY if published else colours[row.name]
+        place = (max(row.lut or 0, 1), max(quality, floor))
+        style = {"fillstyle": "none" if published else "full", "clip_on": False, "zorder": 3}
+        axes.plot(*place, MARKERS[row.form], color=colour, markersize=6, **style)
+        words = [f"{quality:.1%}"] * (quality < floor)
+        if published:
+            words.insert(0, f"{row.name} {row.kind.upper() * (row.form != 'fixed')}".strip())
+        if words:
+            below = row.kind == "mlp"
+            axes.annotate(
+                ", ".join(words),
+                place,
+                (0, -11 if below else 6),
+                textcoords="offset points",
+                ha="center",
+                color=GREY,
+                fontsize=7,
+            )
+        front = [(point.lut, point.accuracy or point.validation_accuracy) for point in row.front]
+        front = [(max(lut, 1), score) for lut, score in front if lut and score and score > floor]
+        if len(front) > 1:
+            axes.plot(*np.transpose(front), ".-", color=colour, linewidth=0.8, alpha=0.6, ms=4)
+    axes.set(title=label(data), xscale="log", xlabel="LUT")
+    if classifies:
+        axes.set_ylabel("accuracy")
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    else:
+        axes.set(ylabel="error", yscale="log")
+    axes.margins(0.12)
+    axes.grid()
+    handles = [Line2D([], [], color=colour, linewidth=3) for colour in colours.values()]
+    axes.figure.legend(handles, map(label, colours), loc="outside lower center", ncols=2)
