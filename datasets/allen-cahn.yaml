@@ -9,5 +9,6 @@ conditions:
   - {at: {t: 0}, equation: u = x^2 * cos(pi * x)}
   - {at: {x: -1}, equation: u = -1}
   - {at: {x: 1}, equation: u = -1}
+# Thinned from a converged spectral solve.
 reference: allen-cahn.npz
 solver: {size: 1640}

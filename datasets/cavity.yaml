@@ -13,6 +13,7 @@ conditions:
   - {at: {y: 0}, equation: [u = 0, v = 0]}
   - {at: {x: 0}, equation: [u = 0, v = 0]}
   - {at: {x: 1}, equation: [u = 0, v = 0]}
+# Thinned from a converged solve, except near the walls.
 reference: cavity.npz
 lines:
   - source: Ghia et al. (1982)

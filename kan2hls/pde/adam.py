@@ -88,7 +88,9 @@ class Trainer:
     def _seams(self, points: Sequence[Floats]) -> list[Residual]:
         """Return both ends of each periodic axis, with the partials that must agree there."""
         problem, seams = self.problem, []
-        for axis in [index for index, axis in enumerate(problem.axes) if axis.periodic]:
+        for axis, order in enumerate(problem.orders):
+            if not (order and problem.axes[axis].periodic):
+                continue
             lower = {
                 Partial(partial.field, tuple(n * (i == axis) for i in range(len(points))))
                 for constraint in problem.constraints

@@ -171,7 +171,7 @@ def _relaxation(
     order the same share of the loss at every distance.
     """
     sizes = []
-    for axis in np.flatnonzero(problem.orders):
+    for axis in np.flatnonzero(problem.orders).tolist():
         breaks = bases[axis].breaks
         widths = np.diff(breaks)
         sizes.append(np.interp(grid[axis], breaks[:-1] + widths / 2, widths / widths.max()))

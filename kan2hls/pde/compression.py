@@ -83,7 +83,8 @@ def compress(fields: Fields, limits: Limits) -> Separated:
         knots.append(_climb(rule.grids(shapes, limits.grid), KNOT_SHARE * limits.tolerance))
 
     # What the user did not set needs to be no better than what they did.
-    goal = max(limits.tolerance, *(ladder[-1][0] / 2 for ladder in (*ranks, *knots)))
+    least = [ladder[-1][0] for ladder in ranks] + [ladder[-1][0] for ladder in knots]
+    goal = max(limits.tolerance, max(least) / 2)
     while True:
         sums = [_first(ladder, 0 if limits.rank else goal) for ladder in ranks]
         bases = [_first(ladder, 0 if limits.grid else KNOT_SHARE * goal) for ladder in knots]

@@ -42,6 +42,8 @@ class Entry:
     def text(self) -> str:
         if not isinstance(self.node, yaml.ScalarNode):
             self.fail(f"`{self.key}` takes a single value here, not a list or a mapping.")
+        if not self.node.value:
+            self.fail(f"`{self.key}` has no value. Write one after a colon and a space.")
         return self.node.value
 
     def items(self) -> list["Entry"]:
@@ -64,6 +66,8 @@ class Entry:
                 key.fail(f"{name!r} is given twice. Keep one.")
             if name.count(")") > name.count("("):
                 key.fail("a comma inside {...} ends the value. Put the expression in quotes.")
+            if name[:1].isdigit() and node.value == "":
+                key.fail("a comma ends a value here. Write decimals with a point.")
             if known is not None and name not in known:
                 key.fail(f"unknown key {name[:40]!r} in `{self.key}`. {suggest(name, known)}")
             entries[name] = Entry(self.path, node, name)

@@ -55,7 +55,7 @@ class Kan(nn.Module):
         return nodes
 
     def export(self, copy: int = 0) -> list[tuple[list[Term], Floats]]:
-        """Return each layer's terms and bias, with `copy` networks like it beside it before."""
+        """Return each layer's terms and bias, placed after `copy` networks of the same shape."""
         layers = []
         for layer in self.layers:
             outputs, inputs, _ = layer.weight.shape

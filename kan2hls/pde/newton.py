@@ -9,7 +9,7 @@ import numpy as np
 
 from kan2hls.model.arrays import Floats
 from kan2hls.pde.collocation import Block, collocate, loss, pullback, with_floors
-from kan2hls.pde.expressions import Expression, apply, derivative, number
+from kan2hls.pde.expressions import ONE, Expression, apply, derivative, number
 from kan2hls.pde.normal import Factor, factorise, leads, narrow
 from kan2hls.pde.problem import Problem
 from kan2hls.pde.residuals import Constraint
@@ -53,7 +53,7 @@ def first_guess(problem: Problem, bases: tuple[Basis, ...]) -> Fields:
 
 
 def march(problem: Problem, bases: tuple[Basis, ...], budget: float) -> Fields:
-    """Solve up to one break of the time axis after another, with the fields held still beyond.
+    """Solve up to one time after another, with the fields held still beyond.
 
     A solution that turns many times is too far from any guess to be reached at once.
     """
@@ -61,13 +61,11 @@ def march(problem: Problem, bases: tuple[Basis, ...], budget: float) -> Fields:
     assert axis is not None
     fields = first_guess(problem, bases)
     for horizon in np.linspace(0, 1, HORIZONS + 1)[1:]:
-        early = apply(
-            "step", -Expression("axis", leaf=axis) + problem.axes[axis].from_unit(horizon)
-        )
-        constraints = [replace(c, weight=c.weight * early) for c in problem.constraints]
+        late = apply("step", Expression("axis", leaf=axis) - problem.axes[axis].from_unit(horizon))
+        constraints = [replace(c, weight=c.weight * (ONE - late)) for c in problem.constraints]
         for index in range(len(problem.fields)):
             motion = derivative(problem.unknown(index), axis)
-            constraints.append(Constraint(motion, weight=(-early + 1) * 1e-8))
+            constraints.append(Constraint(motion, weight=late * 1e-8))
         stage = replace(problem, constraints=tuple(constraints))
         fields = descend(stage, fields, 1e-2, budget / HORIZONS).fields
     return fields
@@ -96,7 +94,7 @@ def descend(problem: Problem, fields: Fields, accuracy: float, budget: float) ->
             losses.append(reached)
             work += factor.work + ROW_WORK * rows
             damping = damping / 10 * (damping > 0.5) if fraction == 1 else max(1, 4 * damping)
-            del factor
+            del factor  # before the next band is built
         # A damped step is short however far there is to go, so it tells nothing of what is left.
         if undamped:
             left = _size(fields, rest)

@@ -70,12 +70,12 @@ def narrow(
     core = fields.relative().orthonormal() + accuracy / 100 * fields.noise().orthonormal()
     vectors, spectra = {}, {}
     for axis in set(range(count)) - {lead}:
-        triangle = np.linalg.qr(unfold(core, axis + 1).T, mode="r")
+        triangle = np.asarray(np.linalg.qr(unfold(core, axis + 1).T, mode="r"))
         vectors[axis], values, _ = np.linalg.svd(triangle.T, full_matrices=False)
         spectra[axis] = values[: np.count_nonzero(values > accuracy) + 2]
     block = min(block, widest_block(fields.bases[lead]))
     while len(core) * np.prod([len(values) for values in spectra.values()]) > block:
-        weakest = min(spectra, key=lambda axis: spectra[axis][-1] + (len(spectra[axis]) == 1))
+        _, weakest = min((values[-1], axis) for axis, values in spectra.items() if len(values) > 1)
         spectra[weakest] = spectra[weakest][:-1]
     frames: list[Floats | None] = [None] * count
     tensor = fields.tensor
@@ -153,25 +153,35 @@ def _assemble(blocks: Sequence[Block], fields: Fields, space: Subspace) -> Float
             term = transform(term, [products(*key) for key in keys[1:]])
             sums[left.field, right.field][keys[0]] += term.reshape(len(term), -1)
 
-    inner, per_field = np.zeros((2, 1), dtype=np.int64), 1
-    for axis in others:
-        rank = pairs[axis].max() + 1
-        inner = (inner[:, :, None] * rank + pairs[axis][:, None, :]).reshape(2, -1)
-        per_field *= rank
-    width = per_field * len(fields.tensor)
-    height = (np.subtract(*pairs[lead]).max() + 1) * width
-    band = np.zeros(fields.bases[lead].size * width * height)
-    outer, chunk = pairs[lead] * width, 1 + CHUNK // inner.shape[1]
-    for (first, second), terms in sums.items():
-        rows, columns = inner + per_field * np.array([[first], [second]])
-        left_side = sparse.hstack([sparse.csr_array(products(*key)) for key in terms], "csr")
-        right_side = np.concatenate(list(terms.values()))
-        for start in range(0, outer.shape[1], chunk):
-            part = slice(start, start + chunk)
-            below = (outer[0, part] - outer[1, part])[:, None] + (rows - columns)
-            places, lower = below + height * (outer[1, part, None] + columns), below >= 0
-            band[places[lower]] = (left_side[part] @ right_side)[lower]
-    return band.reshape(-1, height).T
+    band = _Band(pairs[lead], [pairs[axis] for axis in others], len(fields.tensor))
+    for coupled, terms in sums.items():
+        leading = sparse.hstack([sparse.csr_array(products(*key)) for key in terms], "csr")
+        band.place(coupled, leading, np.concatenate(list(terms.values())))
+    return band.columns.T
+
+
+class _Band:
+    """LAPACK's lower band storage, addressed by the overlapping pairs of each axis."""
+
+    def __init__(self, lead: Ints, others: Sequence[Ints], fields: int) -> None:
+        self.inner, self.per_field = np.zeros((2, 1), dtype=np.int64), 1
+        for pairs in others:
+            rank = pairs.max() + 1
+            self.inner = (self.inner[:, :, None] * rank + pairs[:, None, :]).reshape(2, -1)
+            self.per_field *= rank
+        block = self.per_field * fields
+        self.outer = lead * block
+        self.columns = np.zeros((self.outer.max() + block, np.subtract(*self.outer).max() + block))
+
+    def place(self, fields: tuple[int, int], leading: sparse.csr_array, rest: Floats) -> None:
+        """Store `leading @ rest`, which couples two fields: (lead's pairs, the others' pairs)."""
+        rows, columns = self.inner + self.per_field * np.array(fields)[:, None]
+        chunk, height = 1 + CHUNK // len(rows), self.columns.shape[1]
+        for start in range(0, self.outer.shape[1], chunk):
+            row, column = self.outer[:, start : start + chunk, None]
+            below = (row - column) + (rows - columns)
+            places, lower = below + height * (column + columns), below >= 0
+            self.columns.ravel()[places[lower]] = (leading[start : start + chunk] @ rest)[lower]
 
 
 def _overlaps(basis: Basis, frame: Floats | None) -> Ints:

@@ -21,8 +21,10 @@ def score(problem: Problem, schema: Schema, form: Form) -> dict[str, float]:
         predicted = _on_grid(schema, form, problem.reference)
         for index, known in _levelled(problem, problem.reference, predicted).items():
             given = problem.reference.fields[index]
-            size = np.nansum(weights * (given - _level(problem, index, given, weights)) ** 2)
-            misfit = np.nansum(weights * (predicted[index] - known) ** 2)
+            defined = np.isfinite(given)
+            squares = weights * (given - _level(problem, index, given, weights)) ** 2
+            size = squares.sum(where=defined)
+            misfit = np.sum(weights * (predicted[index] - known) ** 2, where=defined)
             # Against a field that is zero, the error is absolute.
             scores[f"error {problem.fields[index]}"] = float(np.sqrt(misfit / (size or 1)))
         scores = {"error": max(scores.values()), **scores}
@@ -74,7 +76,8 @@ def _level(problem: Problem, index: int, values: Floats, weights: Floats) -> Flo
     if index not in problem.floating:
         return 0.0
     axes = problem.floating[index]
-    return np.nansum(weights * values, axes, keepdims=True) / weights.sum(axes, keepdims=True)
+    total = np.sum(weights * values, axes, keepdims=True, where=np.isfinite(values))
+    return total / weights.sum(axes, keepdims=True)
 
 
 def _levelled(problem: Problem, reference: Reference, predicted: Floats) -> dict[int, Floats]:

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from kan2hls.model.arrays import Floats
+from kan2hls.pde.cells import finer
 from kan2hls.pde.collocation import Block, collocate
 from kan2hls.pde.normal import factorise, leads, narrow
 from kan2hls.pde.problem import Problem
-from kan2hls.pde.refinement import FIRST_CELLS, finer
+from kan2hls.pde.refinement import FIRST_CELLS
 from kan2hls.pde.tensors import Basis, Fields, transform
 
 # A problem is ill-posed if doubling a field can move the relative residual by less than this.
