@@ -7,12 +7,16 @@ from math import prod
 import numpy as np
 
 from kan2hls.emit.fixed.blocks import Block
+from kan2hls.emit.fixed.witnesses import witnesses
 from kan2hls.model.arrays import Ints
 
 # A block with no more input combinations than this is tested on all of them.
 EXHAUSTIVE_ROWS = 4096
 MODEL_ROWS = 512
 RANDOM_ROWS = 1024
+# Of the pool's rows, up to WITNESS_ROWS are kept for showing a table entry that no other shows.
+POOL_ROWS, WITNESS_ROWS = 2**15, 4096
+BOUNDARY_PAIRS = 4096
 BISECTIONS = 10
 
 
@@ -41,7 +45,7 @@ class Vectors:
 
 
 def vectors(block: Block, samples: Ints) -> Vectors:
-    """Test on the model's own rows, on extreme and random inputs, and where the output changes."""
+    """Take the model's own rows, extreme and random ones, and those that show table entries."""
     ranges = [port.range for port in block.inputs]
     random = np.random.default_rng(0)
     if prod(span.high - span.low + 1 for span in ranges) <= EXHAUSTIVE_ROWS:
@@ -50,8 +54,11 @@ def vectors(block: Block, samples: Ints) -> Vectors:
     else:
         low, high = np.array([(span.low, span.high) for span in ranges]).T
         samples = random.permutation(samples)[:MODEL_ROWS]
-        inputs = np.vstack([_extreme(low, high, random), samples, _random(low, high, random)])
-        inputs = np.vstack([inputs, _boundaries(block, inputs, random)])
+        pool = np.vstack([samples, _random(low, high, POOL_ROWS, random)])
+        inputs = np.vstack([_extreme(low, high, random), pool[: len(samples) + RANDOM_ROWS]])
+        pool = np.vstack([inputs, _boundaries(block, pool, random), pool])
+        shown = witnesses(block.circuits[0], pool, random)
+        inputs = np.vstack([inputs, pool[shown[shown >= len(inputs)][:WITNESS_ROWS]]])
     return Vectors(block, np.hstack([inputs, block(inputs)]))
 
 
@@ -62,9 +69,9 @@ def _extreme(low: Ints, high: Ints, random: np.random.Generator) -> Ints:
     return np.vstack([low, high, np.where(np.vstack([alone, ~alone, corners]), high, low)])
 
 
-def _random(low: Ints, high: Ints, random: np.random.Generator) -> Ints:
+def _random(low: Ints, high: Ints, count: int, random: np.random.Generator) -> Ints:
     """Draw uniform inputs, a quarter of them crowded towards the ends, where tables are finest."""
-    above = random.integers(0, high - low + 1, (RANDOM_ROWS, len(low)))
+    above = random.integers(0, high - low + 1, (count, len(low)))
     bits = np.log2(high - low + 1).astype(np.int64)
     above >>= random.integers(0, bits + 1, above.shape) * (random.random(above.shape) < 0.25)
     return np.where(random.random(above.shape) < 0.5, low + above, high - above)
@@ -75,7 +82,7 @@ def _boundaries(block: Block, rows: Ints, random: np.random.Generator) -> Ints:
 
     A class hides small errors in the sums, except in rows such as these, which nearly tie.
     """
-    near, far = rows[random.integers(len(rows), size=(2, RANDOM_ROWS))]
+    near, far = rows[random.integers(len(rows), size=(2, BOUNDARY_PAIRS))]
     first = block(near)[:, 0]
     differ = first != block(far)[:, 0]
     near, far, first = near[differ], far[differ], first[differ]

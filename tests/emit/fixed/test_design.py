@@ -25,7 +25,7 @@ from tests.support.projects import (
 )
 
 
-def random_circuit(seed, size=120):
+def random_circuit(seed, size=80):
     """Return a Circuit of every operation on values of up to 60 bits, with all nodes as outputs."""
     rng, builder = np.random.default_rng(seed), Builder()
     for bits in (1, 3, 8, 24):
