@@ -107,8 +107,8 @@ training = together(
     option("--rank R", "Products in a PDE's separable model.", int),
     choice(
         "--method",
-        "tran trains a table as Tran et al. did. A PDE is solved by newton, or by adam as in "
-        "the SPIKAN paper.",
+        "tran and tran-mse train on a table as Tran et al. did. A PDE is solved by newton, or by "
+        "adam as in the SPIKAN paper.",
         TABLE_METHODS + PDE_METHODS,
     ),
     option("--epochs --iterations N", "The most epochs, or iterations for a PDE.", int),

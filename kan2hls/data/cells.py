@@ -31,6 +31,10 @@ def text(cells: pd.Series) -> pd.Series:
     return spelled.str.removesuffix(".0") if holds_numbers(cells) else spelled.str.strip()
 
 
+def is_empty(cells: pd.Series) -> np.ndarray:
+    return (cells.isna() if holds_numbers(cells) else text(cells) == "").to_numpy(bool)
+
+
 def decimal_mark(cells: pd.Series) -> str | None:
     """Return the decimal mark that text cells show beyond doubt, which 1,234 alone does not."""
     bare = _bare(cells)

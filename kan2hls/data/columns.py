@@ -178,7 +178,9 @@ def _is_identifier(name: str, numbers: Floats) -> bool:
     """Whole numbers that never repeat, under such a name or too close together to be chance."""
     expected_repeats = len(numbers) ** 2 / (2 * np.ptp(numbers))
     suspect = expected_repeats > 10 or _ID_NAME.fullmatch(name)
-    return bool(suspect and (numbers % 1 == 0).all() and len(np.unique(numbers)) == len(numbers))
+    return bool(
+        suspect and (numbers == np.floor(numbers)).all() and len(np.unique(numbers)) == len(numbers)
+    )
 
 
 def _treatments(column: Column) -> list[str]:

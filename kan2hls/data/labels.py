@@ -9,10 +9,9 @@ import pandas as pd
 
 from kan2hls.data.cells import MISSING
 from kan2hls.data.columns import in_order, is_text, one_spelling, read_names
-from kan2hls.data.table import Table, listing
+from kan2hls.data.table import MAX_CLASSES, Table, listing
 from kan2hls.errors import InputError
 
-MAX_CLASSES = 256
 # Whole numbers are taken for classes up to this many distinct values.
 MAX_INFERRED_CLASSES = 30
 # NA and null may well be the names of classes.

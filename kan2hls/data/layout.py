@@ -8,14 +8,16 @@ from dataclasses import dataclass
 from statistics import median_high
 
 from kan2hls.data.cells import NO_NUMBER
+from kan2hls.data.table import MAX_CLASSES
 
 Row = Sequence[str]
 
-# Rows below a candidate that tell whether it is the header.
+# Rows that tell the separator, and whether the row above them is the header.
 EVIDENCE_ROWS = 200
 
 # How much better each must fit than the others, by how often it stands inside a cell.
 _SEPARATORS = {"\t": 0, ";": 0, "|": 0, ",": 0.001, " ": 0.2, ":": 0.2, "~": 0.2, "^": 0.2}
+_PLAIN = re.compile(r"[-+0-9.eE ]*")
 _LOOKS_NUMERIC = re.compile(r"[^\w]{0,3}\d[\d.,'\seE+-]*[^\w]{0,2}")
 
 
@@ -34,7 +36,7 @@ def find_separator(lines: Sequence[str]) -> str:
     """Return the mark that cuts the most rows into the same number of cells."""
 
     def agreement(mark: str) -> float:
-        rows = csv.reader(lines, delimiter=mark, skipinitialspace=True)
+        rows = csv.reader(lines[:EVIDENCE_ROWS], delimiter=mark, skipinitialspace=True)
         widths = Counter(len(row) for row in rows if any(row))
         rows_cut = max((count for width, count in widths.items() if width > 1), default=0)
         return rows_cut / max(widths.total(), 1)
@@ -58,6 +60,18 @@ def find_layout(rows: Sequence[Row], header: bool | None) -> Layout:
         if _is_header(rows[start], rows[start + 1 : start + 1 + EVIDENCE_ROWS]):
             return Layout(start, rows[start], width)
     return Layout(half_full, rows[half_full] if header else None, width)
+
+
+def measurements(rows: Sequence[Row], width: int) -> list[int]:
+    """Return the columns of plain decimals that take too many values to be names of classes."""
+    columns = zip(*(row for row in rows if len(row) == width), strict=True)
+    return [
+        place
+        for place, cells in enumerate(set(cells).difference(NO_NUMBER) for cells in columns)
+        if len(cells) > MAX_CLASSES
+        and _PLAIN.fullmatch(joined := " ".join(cells))
+        and "." in joined
+    ]
 
 
 def _is_header(row: Row, below: Sequence[Row]) -> bool:

@@ -16,8 +16,8 @@ import pyarrow.csv
 import pyarrow.parquet
 from python_calamine import CalamineError, CalamineWorkbook
 
-from kan2hls.data.cells import text
-from kan2hls.data.layout import Layout, Row, find_layout, find_separator
+from kan2hls.data.cells import NO_NUMBER, is_empty, text
+from kan2hls.data.layout import Layout, Row, find_layout, find_separator, measurements
 from kan2hls.data.options import DataOptions
 from kan2hls.data.table import Table, as_table, check_size, column_names
 from kan2hls.errors import InputError
@@ -26,7 +26,7 @@ MAX_BYTES = 4 * 2**30
 MAX_WORKBOOK_BYTES = 256 * 2**20
 # The start of a text file, which decides its encoding, and the rows that decide its layout.
 SAMPLE_BYTES = 16 * 2**20
-SAMPLE_ROWS = 300
+SAMPLE_ROWS = 1000
 BATCH_ROWS = 4096
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -115,7 +115,9 @@ def _read_text(path: Path, options: DataOptions) -> Table:
         mark = "," if separator == ";" and any("," in line for line in sample) else None
         if regular and not padded:
             with suppress(pa.ArrowInvalid):
-                return _table(path, _arrow_batches(path, encoding, separator, layout), layout, mark)
+                data = first_rows[layout.rows_above :]
+                batches = _arrow_batches(path, encoding, separator, layout, data)
+                return _table(path, batches, layout, mark)
         body = islice(rows(lines()), layout.rows_above, None)
         return _table(path, _batches(path, body, layout), layout, mark)
     except csv.Error as error:
@@ -150,16 +152,21 @@ def _layout(path: Path, rows: Sequence[Row], options: DataOptions) -> Layout:
 
 
 def _arrow_batches(
-    path: Path, encoding: str, separator: str, layout: Layout
+    path: Path, encoding: str, separator: str, layout: Layout, sample: Sequence[Row]
 ) -> Iterable[pa.RecordBatch]:
+    """Read cells as text, but measurements at once as numbers, in half the time and memory."""
     names = [str(place) for place in range(layout.width)]
+    types = dict.fromkeys(names, pa.large_string())
+    # Among decimal commas, a point may separate thousands.
+    if not any("," in "".join(row) for row in sample):
+        types |= {names[place]: pa.float64() for place in measurements(sample, layout.width)}
     return pyarrow.csv.open_csv(
         path,
         pyarrow.csv.ReadOptions(skip_rows=layout.rows_above, column_names=names, encoding=encoding),
         pyarrow.csv.ParseOptions(
             delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
         ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+        pyarrow.csv.ConvertOptions(column_types=types, null_values=NO_NUMBER),
     )
 
 
@@ -212,7 +219,7 @@ def _table(
 
 def _check_quotes(path: Path, frame: pd.DataFrame) -> None:
     """An open quotation mark in the last column would swallow the rest of the file unseen."""
-    last = frame.iat[-1, -1]
+    last = str(frame.iat[-1, -1])
     if last.count("\n") > 1 and last.endswith("\n"):
         raise InputError(
             f"{path}, row {frame.index[-1]}: a quotation mark is never closed. Correct that cell."
@@ -223,7 +230,9 @@ def _named(path: Path, frame: pd.DataFrame, header: Row | None) -> pd.DataFrame:
     """Name the columns, and leave out those with neither a name nor a value."""
     width = frame.shape[1]
     names = [*(cell.strip() for cell in header or ()), *[""] * width]
-    used = [place for place in range(width) if names[place] or text(frame[str(place)]).ne("").any()]
+    used = [
+        place for place in range(width) if names[place] or not is_empty(frame[str(place)]).all()
+    ]
     if header is not None and (any(names[width:]) or max(used, default=0) >= len(header)):
         raise InputError(
             f"{path}: the header has {len(header)} cells, and the rows have {width}. "
@@ -237,13 +246,14 @@ def _data_rows(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Leave out empty rows, and a spreadsheet's row of totals."""
     empty = frame.index
     for _, cells in frame.items():
-        empty = empty[text(cells.loc[empty]).eq("").to_numpy(bool)]
+        empty = empty[is_empty(cells.loc[empty])]
     frame = frame.drop(empty) if len(empty) else frame
     if not len(frame):
         return frame, []
     inside = np.count_nonzero(empty < frame.index[-1])
     notes = [f"Passed over empty rows: {inside}, the first being row {empty[0]}."] if inside else []
-    name, cell = next((name, cell) for name, cell in frame.iloc[-1].items() if cell.strip())
-    if _TOTAL.fullmatch(cell.strip()) and frame[name].eq(cell).sum() == 1 < len(frame):
+    last = text(frame.iloc[-1])
+    name, cell = next(iter(last[last != ""].items()))
+    if _TOTAL.fullmatch(cell) and text(frame[name]).eq(cell).sum() == 1 < len(frame):
         return frame.iloc[:-1], [*notes, f"Left out row {frame.index[-1]}, a row of totals."]
     return frame, notes

@@ -15,6 +15,7 @@ from kan2hls.model.arrays import Floats
 
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 4096
+MAX_CLASSES = 256
 MAX_CELLS = 250_000_000
 # The first cells, which decide the decimal mark.
 SAMPLE_CELLS = 20_000

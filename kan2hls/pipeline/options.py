@@ -12,7 +12,7 @@ Options = TypeVar("Options")
 
 FORMS = ("float", "symbolic", "fixed")
 TABLE_MODELS, PDE_MODELS = ("kan", "mlp"), ("spikan", "pikan")
-TABLE_METHODS, PDE_METHODS = ("tran",), ("newton", "adam")
+TABLE_METHODS, PDE_METHODS = ("tran", "tran-mse"), ("newton", "adam")
 MAX_EFFORT = 1000
 
 

@@ -121,6 +121,15 @@ def test_rows_are_numbered_as_in_the_file_and_what_was_passed_over_is_said(read)
         found.numbers("b")
 
 
+def test_long_columns_of_measurements_are_read_like_short_ones(read):
+    content = "x,y\n" + "".join(f"{row}.50,1.50\n" for row in range(1200)) + "\nNA,2\n"
+    found = read(content)
+    np.testing.assert_array_equal(found.numbers("x"), [*np.arange(1200) + 0.5, np.nan])
+    assert found.text("y").iloc[0] == "1.50"
+    with pytest.raises(InputError, match="row 1204, column 'x': 'oops' is not a number"):
+        read(content + "oops,2\n").numbers("x")
+
+
 def test_another_encoding_can_be_named_and_compression_is_undone(read):
     assert read("город,y\n1,2\n".encode("cp1251"), encoding="cp1251").names == ["город", "y"]
     assert read(gzip.compress(b"a,b\n1,2\n"), "t.csv.gz").names == ["a", "b"]
