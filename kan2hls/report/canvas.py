@@ -1,4 +1,4 @@
-"""Matplotlib figures in one style, made without pyplot so that no window or global state is used."""
+"""Matplotlib figures in one style. Without pyplot, they need no window and leave no state."""
 
 import io
 import warnings
@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 BLUE, ORANGE, GREEN, PINK = "#0072b2", "#d55e00", "#009e73", "#cc79a7"
 PALETTE = (BLUE, ORANGE, GREEN, PINK, "#e69f00", "#56b4e9")
 INK, GREY, FAINT = "#1f2933", "#66727f", "#d9dee3"
-PANEL_INCHES = (4.2, 3.1)
+PANEL_INCHES = (4.6, 3.2)
 MAX_LABEL = 24
 STYLE = {
     "font.size": 9,

@@ -12,8 +12,9 @@ from kan2hls.model.model import Model
 from kan2hls.report.canvas import BLUE, INK, ORANGE, Panel, label
 
 LINE_POINTS = 257
-# Colours span all but this percentage at each end, so that a singular corner hides nothing.
-OUTLIERS = 0.2
+# Colours span all but this part of the area at each end, so that a singular corner hides nothing.
+OUTLIERS = 0.004
+MAP_INCHES = (3.3, 2.7)
 
 
 def field_panels(model: Model) -> list[list[Panel]]:
@@ -67,11 +68,14 @@ def _map(
         axes.plot(points[0], values, color=ORANGE if like is None else BLUE)
         axes.grid()
         return
+    low, high = np.nanquantile(
+        abs(values) if like is None else like,
+        [OUTLIERS, 1 - OUTLIERS],
+        method="inverted_cdf",
+        weights=np.outer(*map(np.gradient, points)),
+    )
     if like is None:
-        high = np.nanpercentile(abs(values), 100 - OUTLIERS) or 1
         low = -high
-    else:
-        low, high = np.nanpercentile(like, [OUTLIERS, 100 - OUTLIERS])
     colours = "RdBu_r" if like is None else "viridis"
     mesh = axes.pcolormesh(*points, values.T, cmap=colours, vmin=low, vmax=high, rasterized=True)
     axes.set(ylabel=names[1], xlim=points[0][[0, -1]], ylim=points[1][[0, -1]])

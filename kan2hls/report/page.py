@@ -11,9 +11,9 @@ from kan2hls import __version__
 from kan2hls.emit.boards import BOARDS
 from kan2hls.emit.rendering import render
 from kan2hls.model.model import Model
-from kan2hls.report.canvas import Panel, figure, image
+from kan2hls.report.canvas import PANEL_INCHES, Panel, figure, image
 from kan2hls.report.diagram import edge_figures, network_figure
-from kan2hls.report.fields import field_panels, line_panels
+from kan2hls.report.fields import MAP_INCHES, field_panels, line_panels
 from kan2hls.report.plots import loss_panels, size_panels
 from kan2hls.report.published import published_rows
 from kan2hls.report.rows import Entry, Row
@@ -44,23 +44,20 @@ def page(entries: Sequence[Entry], rows: Sequence[Row]) -> str:
     ours = [row for row in rows if row.source != "published"]
     others = [row for row in published_rows({row.data for row in ours}) if row.lut]
     # A second count of the same design would only hide the first.
-    marked = list({(row.data, row.kind, row.form): row for row in _largest_first(others)}.values())
+    largest_first = sorted(others, key=lambda row: -(row.lut or 0))
+    marked = {(row.data, row.kind, row.form): row for row in largest_first}.values()
     return render(
         "report/page.html.j2",
         version=__version__,
         sections=sections(rows),
         sizes={data: _panel(panel) for data, panel in size_panels([*ours, *marked]).items()},
-        marked=dict.fromkeys((row.name.split("'")[0], *row.notes) for row in others),
+        marked=dict.fromkeys((row.name, *row.notes) for row in others),
         resources=RESOURCES,
         shares=[(title(row), form_name(row), _shares(row)) for row in rows if row.board],
         models=[
             _model(entry, [row for row in ours if row.name == entry.name]) for entry in entries
         ],
     )
-
-
-def _largest_first(rows: list[Row]) -> list[Row]:
-    return sorted(rows, key=lambda row: -(row.lut or 0))
 
 
 def _shares(row: Row) -> list[Share]:
@@ -84,7 +81,8 @@ def _model(entry: Entry, rows: list[Row]) -> dict[str, object]:
         "network": _picture(network_figure(model)),
         "edges": list(map(_picture, edge_figures(model))),
         "losses": list(map(_panel, loss_panels(model))),
-        "fields": [list(map(_panel, row)) for row in (*field_panels(model), line_panels(model))],
+        "fields": [[_panel(panel, MAP_INCHES) for panel in row] for row in field_panels(model)],
+        "lines": list(map(_panel, line_panels(model))),
         "formulas": _formulas(model),
     }
 
@@ -97,8 +95,8 @@ def _formulas(model: Model) -> list[list[str]]:
     return typeset(model.schema, model.forms["symbolic"])
 
 
-def _panel(panel: Panel) -> Picture:
-    return _picture(figure([panel]))
+def _panel(panel: Panel, inches: tuple[float, float] = PANEL_INCHES) -> Picture:
+    return _picture(figure([panel], inches=inches))
 
 
 def _picture(plot: Figure) -> Picture:

@@ -7,13 +7,12 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
-from matplotlib.ticker import PercentFormatter
 
 from kan2hls.files import write_atomically
 from kan2hls.model.model import Model
 from kan2hls.report.canvas import GREY, PALETTE, Panel, figure, image, label
 from kan2hls.report.diagram import edge_figures, network_figure
-from kan2hls.report.fields import field_panels, line_panels
+from kan2hls.report.fields import MAP_INCHES, field_panels, line_panels
 from kan2hls.report.rows import Row
 
 MARKERS = {"fixed": "o", "symbolic": "^", "float": "s"}
@@ -26,8 +25,9 @@ def save_plots(model: Model, folder: Path) -> list[Path]:
     figures = {"network": network_figure(model)}
     figures |= {f"edges-{number}": grid for number, grid in enumerate(edge_figures(model), 1)}
     rows = {"loss": loss_panels(model), "lines": line_panels(model)}
-    rows |= {f"field-{number}": row for number, row in enumerate(field_panels(model), 1)}
     figures |= {name: figure(row, len(row)) for name, row in rows.items() if row}
+    for number, row in enumerate(field_panels(model), 1):
+        figures[f"field-{number}"] = figure(row, len(row), MAP_INCHES)
     images = {folder / f"{name}.png": image(plot, "png") for name, plot in figures.items()}
     for path, content in images.items():
         write_atomically(path, content)
@@ -100,7 +100,7 @@ def _sizes(data: str, rows: list[Row], axes: Axes) -> None:
     axes.set(title=label(data), xscale="log", xlabel="LUT")
     if classifies:
         axes.set_ylabel("accuracy")
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(lambda fraction, _: f"{100 * fraction:.4g}%")
     else:
         axes.set(ylabel="error", yscale="log")
     axes.margins(0.12)

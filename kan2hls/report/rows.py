@@ -1,6 +1,5 @@
 """One row for each design: what training measured of the form, and the tools of its project."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from kan2hls.model.file import fingerprint
 from kan2hls.model.model import FORMS, Form, Model
 from kan2hls.tools.figures import Figures, figures
+from kan2hls.tools.results import read_manifest
 
 # The fields that a Row takes over from Figures under the same name.
 HARDWARE = (
@@ -86,7 +86,7 @@ def rows(name: str, model: Model, projects: Mapping[str, Path]) -> list[Row]:
     for form in (form for form in FORMS if form in model.forms):
         row = _trained(name, model, form)
         folder = projects.get(form)
-        manifest = json.loads((folder / "manifest.json").read_bytes()) if folder else {}
+        manifest = read_manifest(folder) if folder else {}
         if folder and manifest["fingerprint"] == fingerprint(model, form):
             table += [_built(row, manifest["board"], design) for design in figures(folder)]
         else:

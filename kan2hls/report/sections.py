@@ -8,10 +8,10 @@ from kan2hls.report.rows import Point, Row
 
 UNKNOWN = "-"
 SOURCES = {
-    "estimate": "kan2hls's own cost model",
-    "yosys": "mapped by Yosys",
-    "csynth": "Vitis HLS's estimate",
-    "routed": "placed and routed by Vivado",
+    "estimate": "An estimate is kan2hls's own, from a cost model.",
+    "yosys": "Yosys figures are from synthesis, without timing.",
+    "csynth": "Csynth is the estimate of Vitis HLS.",
+    "routed": "Routed figures are Vivado's, after place and route.",
 }
 
 Columns = dict[str, Callable[[Row], str]]
@@ -141,8 +141,7 @@ def _legend(rows: Sequence[Row], clock: float | None, exceptions: bool) -> tuple
         unless = " unless listed below" if exceptions else ""
         sentences.append(f"Cycles are at {clock:g} MHz{unless}. BRAM counts 18 Kb blocks.")
     used = {row.source for row in rows}
-    if meanings := [f"{source}: {text}" for source, text in SOURCES.items() if source in used]:
-        sentences.append(f"Sources are {'; '.join(meanings)}.")
+    sentences += [text for source, text in SOURCES.items() if source in used]
     if any(row.error is not None or row.validation_error is not None for row in rows):
         sentences.append("An error is RMS over the worst output's spread, or a PDE's relative L2.")
     if any(score(row).endswith("*") for row in rows):

@@ -32,6 +32,8 @@ WIRE_BIT_LUTS = 0.25
 # Every code is some number's too. With these further bits, that of a missing cell is a sliver
 # just under the top of the range.
 MISSING_BITS = 8
+# Keeps the entries beside a pole, and their products, within the interpreter's integers.
+REACH = 2.0**36
 
 Grids = dict[int, Grid]
 
@@ -114,11 +116,11 @@ def _sums(plan: Plan, wanted: Grids, prices: Floats, dsp_luts: int) -> tuple[Lay
         wires = weights.round_lines(plan.lines, plan.inputs, prices, sum_weights, steps)
     grids, edges, constants = dict(wires.grids), [], plan.stage.bias + wires.constants
     for source, options in plan.options.items():
-        node, curves = plan.inputs[source], plan.stage.curves[source]
+        node, curves = plan.inputs[source], plan.curves[source]
         choices = tables.choose(options, node, sum_weights, steps, fan_in > 1, dsp_luts)
         choices = [choice for choice in choices if choice.target in wanted]
         grid = Grid.covering(node, _address_bits(node, choices))
-        new, offsets = _tabulate(tables.on_codes(curves, node), source, grid, choices, steps)
+        new, offsets = _tabulate(curves, source, grid, choices, steps)
         if node.column and node.column.missing and not node.column.levels:
             gaps = curves(np.array([np.nan]))[:, 0] - offsets
             new += _missing_edges(source, grid, new, gaps, steps, used)
@@ -134,13 +136,16 @@ def _tabulate(
     curves: Curves, source: int, grid: Grid, choices: list[tables.Choice], steps: Floats
 ) -> tuple[list[Edge], Floats]:
     """Return the edges of one source, each starting at zero, and what they leave for the biases."""
-    edges, offsets, sampled = [], np.zeros(len(steps)), {}
+    # An edge without a choice is flat, though not always zero.
+    edges, offsets, sampled = [], curves(np.array([grid.low]))[:, 0], {}
     for choice in choices:
         layout, target, fraction_bits = choice.layout, choice.target, choice.fraction_bits
         if layout not in sampled:
             sampled[layout] = tables.sample(curves, grid.low, grid.step * 2**grid.bits, layout)
         unit = steps[target] * 2.0**choice.exponent
-        polynomials = tables.fit(sampled[layout][target] / unit, layout.degree).T
+        polynomials = tables.fit(
+            (sampled[layout][target] / unit).clip(-REACH, REACH), layout.degree
+        ).T
         # The circuit's fraction is rounded down, and so is each of its products.
         lag = np.maximum(2.0**-fraction_bits, 2.0**-grid.bits / np.diff(layout.edges)) / 2
         for power in range(layout.degree):
@@ -220,4 +225,6 @@ def _code(index: int, node: Node, grid: Grid) -> Code:
         order = tuple(range(len(node.column.categories)))
         return Code(index, grid.bits, order=order, missing=levels if node.column.missing else None)
     missing = int(grid.last) - 1 if node.column.missing else None
-    return Code(index, grid.bits, 1 / grid.step, -grid.low / grid.step, missing=missing)
+    return Code(
+        index, grid.bits, float(1 / grid.step), float(-grid.low / grid.step), missing=missing
+    )

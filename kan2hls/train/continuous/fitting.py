@@ -28,10 +28,14 @@ TOLERANCES = (1e-6, 0.5)
 EXACT_TOLERANCE = 1e-3
 # Added in quadrature, this keeps any error within 10% of itself or under 0.5% of the spread.
 LEAST_TOLERANCE = 1.8e-3
+# The default tolerances have this much in hand, for a jump or a pole that tables follow badly.
+DEFAULT_SLACK = 2
 MIN_ROWS, MAX_ROWS = 4096, 32768
 # How far a copy of a row moves in each column, as a share of that column's sorted values.
 JITTER = 0.03
 TRIALS = 10
+# A tolerance that this many times the first price does not buy is out of reach.
+MAX_RAISE = 1e4
 # Beyond a tenth of the default chip's DSPs, interpolation gives way to larger tables.
 MAX_DSP = BOARDS["zcu104"].dsp // 10
 # Errors this close under the tolerance end the trials.
@@ -89,19 +93,24 @@ def fixed_form(dataset: Dataset, float_form: Form, tolerance: float | None = Non
     prices = (1 + edges) / allowed**2
     best = _cheapest(plans(chain, levels, prices), prices, checks, allowed)
 
-    distance = f"{best.distances.max():.1e}"
-    if tolerance and (best.distances > allowed).any():
+    worst = (best.distances / allowed).argmax()
+    distance, limit = best.distances[worst], allowed[worst]
+    if distance > limit * (1 if tolerance else DEFAULT_SLACK):
         raise InputError(
-            f"No circuit comes within {tolerance:g} of the float form: the closest is {distance} "
-            "away. Give a larger tolerance."
+            f"No circuit comes within {limit:.1e} of the float form's {schema.outputs[worst]!r}: "
+            f"the closest is {distance:.1e} away. Give a larger tolerance, or leave out the fixed "
+            "form."
         )
-    note = f"Its RMS distance from the float form is {distance} of the spread."
+    note = (
+        f"RMS distance from the float form: {distance:.1e} of the spread, of {limit:.1e} allowed."
+    )
     metrics = Metrics(seconds=time.perf_counter() - started, notes=(note,))
     return replace(best.form, structure=_structure(best.form), metrics=metrics)
 
 
 def _spreads(rows: Rows, otherwise: Floats) -> Floats:
-    return np.where(np.ptp(rows.targets, axis=0) > 0, rows.targets.std(axis=0), otherwise)
+    spreads = rows.targets.std(axis=0)
+    return np.where(spreads > 1e-12 * abs(rows.targets).max(axis=0), spreads, otherwise)
 
 
 def _default(parts: list[Rows], checks: list[Check]) -> Floats:
@@ -117,16 +126,17 @@ def _default(parts: list[Rows], checks: list[Check]) -> Floats:
 
 def _cheapest(plans: list[Plan], prices: Floats, checks: list[Check], allowed: Floats) -> Trial:
     """Return the smallest trial that passes every check, or else the closest."""
-    trials, dsp_luts = [], DSP_LUTS
+    trials, raised, dsp_luts = [], np.ones(len(prices)), DSP_LUTS
     for count in track(range(TRIALS), "Fitting tables"):
-        trials.append(_try(assemble(plans, prices, dsp_luts), checks))
+        trials.append(_try(assemble(plans, prices * raised, dsp_luts), checks))
         ratios = trials[-1].distances / allowed
         if trials[-1].dsp > MAX_DSP:
             dsp_luts = min(2 * dsp_luts, 8 * DSP_LUTS)
         elif ((ratios > CLOSE) & (ratios <= 1)).all():
             break
         # Squared error falls as 1 / price. Later steps are shorter, as tables change in jumps.
-        prices = prices * (2 * ratios / (1 + CLOSE)).clip(0.25, 4) ** (2 * 0.9**count)
+        raised *= (2 * ratios / (1 + CLOSE)).clip(0.25, 4) ** (2 * 0.9**count)
+        raised = raised.clip(1 / MAX_RAISE, MAX_RAISE)
     passed = [trial for trial in trials if (trial.distances <= allowed).all()]
     closest = min(trials, key=lambda trial: (trial.distances / allowed).max())
     return min(passed, key=lambda t: (t.dsp > MAX_DSP, t.lut + DSP_LUTS * t.dsp), default=closest)

@@ -24,6 +24,8 @@ EDGE_LUTS = 10
 MAX_SPREADS = 2**16
 # Slopes are taken over this part of a node's range.
 SLOPE_STEP = 2**-10
+# Not zero, since a node that only ever jumps between its bounds matters all the same.
+CLAMPED_SLOPE = 0.03
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +117,8 @@ def survey(
         if level < len(stages):
             slopes = _slopes_before(stages[level], x, (high - low) * SLOPE_STEP, slopes)
         if level:
-            slopes *= ((x > clamp.low[:, None]) & (x < clamp.high[:, None]))[:, None]
+            free = (x > clamp.low[:, None]) & (x < clamp.high[:, None])
+            slopes *= np.where(free, 1, CLAMPED_SLOPE)[:, None]
         nodes = [
             Node(
                 x[index],

@@ -7,7 +7,10 @@ import numpy as np
 from kan2hls.model.arrays import Floats
 from kan2hls.train.continuous import tables, weights
 from kan2hls.train.continuous.nodes import Node
-from kan2hls.train.continuous.stages import Products, Stage, Sums
+from kan2hls.train.continuous.stages import Curves, Products, Stage, Sums
+
+# Away from the rows, as near a pole, an edge leaves its range by at most this many times the range.
+MAX_OVERSHOOT = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +26,7 @@ class Plan:
     outputs: list[Node]
     input_units: Floats
     output_units: Floats
+    curves: tuple[Curves, ...] = ()
     options: dict[int, tables.Options] = field(default_factory=dict)
     lines: weights.Lines | None = None
 
@@ -44,11 +48,32 @@ def _sums(
 ) -> Plan:
     gains = np.array([node.gain @ prices for node in outputs])
     slopes, options = {}, {}
-    for source, (curves, node) in enumerate(zip(stage.curves, inputs, strict=True)):
+    tamed = tuple(map(_over_range, stage.curves, inputs))
+    for source, (curves, node) in enumerate(zip(tamed, inputs, strict=True)):
         if (line := weights.straight(curves, node)) is None:
-            options[source] = tables.options(tables.on_codes(curves, node), node, gains)
+            options[source] = tables.options(curves, node, gains)
         else:
             slopes[source] = line
-    lines = weights.lines(slopes, stage.curves, inputs, outputs) if slopes else None
+    lines = weights.lines(slopes, tamed, inputs, outputs) if slopes else None
     steepest = [np.zeros(len(outputs)), *(abs(slopes[i]) * units[i] for i in slopes)]
-    return Plan(stage, inputs, outputs, units, np.max(steepest, axis=0), options, lines)
+    return Plan(stage, inputs, outputs, units, np.max(steepest, axis=0), tamed, options, lines)
+
+
+def _over_range(curves: Curves, node: Node) -> Curves:
+    """Return curves that are defined, and of a modest size, over the whole of a node's range."""
+    if node.column and (levels := node.column.levels):
+        spare = np.nan if node.column.missing else levels - 1
+        return lambda code: curves(np.where(code < levels - 0.5, code.round().clip(min=0), spare))
+    seen = curves(node.values)
+    reach = MAX_OVERSHOOT * np.ptp(seen, axis=1, keepdims=True)
+    low, high = seen.min(axis=1, keepdims=True) - reach, seen.max(axis=1, keepdims=True) + reach
+    known = np.nanmin(node.values), np.nanmax(node.values)
+
+    def tamed(x: Floats) -> Floats:
+        with np.errstate(all="ignore"):
+            y = curves(x)
+        if np.isnan(y).any():
+            y = np.where(np.isnan(y), curves(x.clip(*known)), y)
+        return np.where(np.isnan(x), y, y.clip(low, high))
+
+    return tamed

@@ -159,14 +159,6 @@ def choose(
     ]
 
 
-def on_codes(curves: Curves, node: Node) -> Curves:
-    """Make a category's curves steps over its codes, the one for missing cells among them."""
-    if not (node.column and node.column.levels):
-        return curves
-    levels, spare = node.column.levels, np.nan if node.column.missing else node.column.levels - 1
-    return lambda x: curves(np.where(x < levels - 0.5, x.round().clip(min=0), spare))
-
-
 def sample(curves: Curves, low: float, span: float, layout: Layout) -> Floats:
     """Return the curves at the Gauss points of each cell: (sums, cells, points)."""
     edges = layout.edges
