@@ -4,7 +4,7 @@ Weights make the problem free of units, put early times first, and relax the equ
 singular corner, whose residual would otherwise spoil the whole solution.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, reduce
 
@@ -127,21 +127,35 @@ def loss(blocks: Sequence[Block], tensor: Floats) -> float:
     return sum(b.mean(b.weight * b.residual.value(b.partials(tensor)) ** 2) for b in blocks)
 
 
-def pullback(blocks: Sequence[Block], tensor: Floats) -> Callable[[Floats], Floats]:
-    """Linearise at `tensor`, and return J'Wr as a function of where the residual r is taken."""
-    linearisations = [block.slopes(block.partials(tensor)) for block in blocks]
+class Linearisation:
+    """The Jacobian J of the residuals at one tensor, with their weights W. It is never formed."""
 
-    def gradient(other: Floats) -> Floats:
-        total = np.zeros_like(tensor)
-        for block, slopes in zip(blocks, linearisations, strict=True):
-            pull = block.weight * block.residual.value(block.partials(other))
+    def __init__(self, blocks: Sequence[Block], tensor: Floats) -> None:
+        self.rows = [(block, block.slopes(block.partials(tensor))) for block in blocks]
+
+    def gradient(self, tensor: Floats) -> Floats:
+        """Return J'W times the residuals at `tensor`."""
+        return self._pull(tensor, (b.residual.value(b.partials(tensor)) for b, _ in self.rows))
+
+    def normal(self, change: Floats) -> Floats:
+        """Return J'WJ times a change."""
+        responses = (
+            sum(
+                slope * transform(change[p.field], block.matrices(p)) for p, slope in slopes.items()
+            )
+            for block, slopes in self.rows
+        )
+        return self._pull(change, responses)
+
+    def _pull(self, like: Floats, residuals: Iterable[Value]) -> Floats:
+        total = np.zeros_like(like)
+        for (block, slopes), residual in zip(self.rows, residuals, strict=True):
+            pull = block.weight * residual
             for partial, slope in slopes.items():
                 pairs = zip(block.matrices(partial), block.samplings, strict=True)
                 transposed = [matrix.T * sampling.quadrature for matrix, sampling in pairs]
                 total[partial.field] += transform(pull * slope, transposed)
         return total
-
-    return gradient
 
 
 def _lay(

@@ -18,6 +18,8 @@ from kan2hls.pde.tensors import Basis, Fields, gauss, split, transform, unfold
 MAX_RANK = 128
 # Knots buy accuracy more cheaply than ranks do, so each axis gets this share of the error.
 KNOT_SHARE = 0.4
+# Boundary values matter more than the room that they take, so each end counts as this much axis.
+END_WEIGHT = 1e-3
 
 Step = TypeVar("Step")
 Ladder = list[tuple[float, Step]]  # ever larger choices, with their errors
@@ -120,7 +122,10 @@ class _Rule:
         x, weights = gauss(breaks, basis.order + 1)
         widths = np.diff(basis.breaks)[np.searchsorted(basis.breaks, x) - 1]
         fading = widths / np.maximum(widths, limits.detail)
-        return _Rule(breaks, x, np.sqrt(weights) * fading**2, limits.order)
+        weights *= fading**4
+        for end in (limits.detail, 1 - limits.detail):
+            weights[np.abs(x - end).argmin()] += END_WEIGHT
+        return _Rule(breaks, x, np.sqrt(weights), limits.order)
 
     def fit(self, basis: Basis, values: Floats) -> tuple[Floats, Floats]:
         """Fit (points, functions); return the coefficients and each point's squared error."""

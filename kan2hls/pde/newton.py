@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from math import prod
 
 import numpy as np
+from scipy.sparse.linalg import LinearOperator, cg
 
 from kan2hls.model.arrays import Floats
-from kan2hls.pde.collocation import Block, collocate, loss, pullback, with_floors
+from kan2hls.pde.collocation import Block, Linearisation, collocate, loss, with_floors
 from kan2hls.pde.expressions import ONE, Expression, apply, derivative, number
 from kan2hls.pde.normal import Factor, factorise, leads, narrow
 from kan2hls.pde.problem import Problem
@@ -17,6 +18,8 @@ from kan2hls.pde.tensors import Basis, Fields
 
 MAX_SWEEPS = 25
 HORIZONS = 32
+MAX_BLINDNESS = 0.01
+GRADIENT_STEPS = 20
 # Operations that one row of one term costs in a step, in the units of Factor.work.
 ROW_WORK = 4000
 
@@ -90,9 +93,10 @@ def descend(problem: Problem, fields: Fields, accuracy: float, budget: float) ->
             space, fields = narrow(fields, lead, accuracy / 10)
             damped = [replace(b, weight=b.weight * damping * losses[-1]) for b in brakes if damping]
             factor = factorise([*blocks, *damped], fields, space)
-            fields, reached, fraction, rest = _step(blocks, fields, factor)
+            blind = not damped and factor.blindness(fields) > MAX_BLINDNESS
+            fields, reached, fraction, rest = _step(blocks, fields, factor, blind)
             losses.append(reached)
-            work += factor.work + ROW_WORK * rows
+            work += factor.work + ROW_WORK * rows * (GRADIENT_STEPS if blind else 1)
             damping = damping / 10 * (damping > 0.5) if fraction == 1 else max(1, 4 * damping)
             del factor  # before the next band is built
         # A damped step is short however far there is to go, so it tells nothing of what is left.
@@ -112,7 +116,7 @@ def _size(fields: Fields, change: Floats) -> float:
 
 
 def _step(
-    blocks: Sequence[Block], fields: Fields, factor: Factor
+    blocks: Sequence[Block], fields: Fields, factor: Factor, blind: bool
 ) -> tuple[Fields, float, float, Floats]:
     """Return the fields after a step, their loss, the fraction of it taken, and the step left.
 
@@ -122,12 +126,25 @@ def _step(
     current = loss(blocks, fields.tensor)
     if not np.isfinite(current):
         raise FloatingPointError("the residual is not finite")
-    gradient = pullback(blocks, fields.tensor)
-    step = factor.solve(gradient(fields.tensor))
+    linear = Linearisation(blocks, fields.tensor)
+    solve = partial(_conjugate_gradients, linear, factor) if blind else factor.solve
+    step = solve(linear.gradient(fields.tensor))
     for fraction in (1, 0.5, 0.2, 0.05):
         straight = fields.tensor - fraction * step
-        rest = factor.solve(gradient(straight))
+        rest = solve(linear.gradient(straight))
         for trial in (straight - (rest - (1 - fraction) * step), straight):
             if (reached := loss(blocks, trial)) < current * (1 + 1e-9):
                 return fields.holding(trial), reached, fraction, rest
     return fields, current, 0, step
+
+
+def _conjugate_gradients(linear: Linearisation, factor: Factor, right: Floats) -> Floats:
+    """Recover the few soft modes that forming the normal equations loses to rounding."""
+    shape, flat = right.shape, (right.size, right.size)
+    normal, inverse = (
+        LinearOperator(flat, lambda x, apply=apply: apply(x.reshape(shape)).ravel(), dtype=float)
+        for apply in (linear.normal, factor.solve)
+    )
+    return cg(normal, right.ravel(), rtol=1e-15, maxiter=GRADIENT_STEPS, M=inverse)[0].reshape(
+        shape
+    )

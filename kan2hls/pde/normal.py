@@ -7,15 +7,16 @@ matrix product per axis, and no Jacobian is ever formed.
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import linalg, sparse
 
 from kan2hls.model.arrays import Floats, Ints
 from kan2hls.pde.collocation import Block, Sampling
+from kan2hls.pde.expressions import Partial, Value
 from kan2hls.pde.tensors import Basis, Fields, along, transform, unfold
 
 # With three or four axes, the most unknowns for each basis function of the free axis.
@@ -92,6 +93,7 @@ class Factor:
 
     space: Subspace
     band: Floats
+    damping: Floats  # (unknowns,): what was added to the diagonal to outweigh rounding
 
     @property
     def work(self) -> float:
@@ -100,10 +102,25 @@ class Factor:
 
     def solve(self, right: Floats) -> Floats:
         """Solve for a right side in the shape of the fields' tensor."""
-        axis = self.space.lead + 1
-        reduced = np.moveaxis(self.space.restrict(right), axis, 0)
-        step = linalg.cho_solve_banded((self.band, True), reduced.ravel(), check_finite=False)
-        return self.space.expand(np.moveaxis(step.reshape(reduced.shape), 0, axis))
+        return self._expand(self._solve(self._restrict(right)))
+
+    def blindness(self, fields: Fields) -> float:
+        """Return the share of a smooth change that a solve would miss for rounding."""
+        change = self._restrict((np.ones_like(fields.tensor).T * fields.scales()).T)
+        change = (change.T * np.linspace(1, 2, len(change))).T
+        missed = self._solve(self.damping.reshape(change.shape) * change)
+        missed, whole = (fields.holding(self._expand(x)).norms() for x in (missed, change))
+        return float((missed / whole).max())
+
+    def _restrict(self, tensor: Floats) -> Floats:
+        return np.moveaxis(self.space.restrict(tensor), self.space.lead + 1, 0)
+
+    def _expand(self, unknowns: Floats) -> Floats:
+        return self.space.expand(np.moveaxis(unknowns, 0, self.space.lead + 1))
+
+    def _solve(self, right: Floats) -> Floats:
+        flat = linalg.cho_solve_banded((self.band, True), right.ravel(), check_finite=False)
+        return flat.reshape(right.shape)
 
 
 def factorise(blocks: Sequence[Block], fields: Fields, space: Subspace) -> Factor:
@@ -114,9 +131,10 @@ def factorise(blocks: Sequence[Block], fields: Fields, space: Subspace) -> Facto
     for damping in 10.0 ** np.arange(-15, 2, 2):
         band[0] = diagonal * (1 + damping)
         try:
-            return Factor(space, linalg.cholesky_banded(band, lower=True, check_finite=False))
+            lower = linalg.cholesky_banded(band, lower=True, check_finite=False)
         except linalg.LinAlgError:
             continue
+        return Factor(space, lower, diagonal * damping)
     raise FloatingPointError("the linearisation is not finite")
 
 
@@ -140,24 +158,42 @@ def _assemble(blocks: Sequence[Block], fields: Fields, space: Subspace) -> Float
             return first[rows] * second[columns]
         return sparse.csr_array(first)[rows] * sparse.csr_array(second)[columns]
 
+    def row(axis: int, term: _Term) -> tuple[int, Sampling, int, int, bool]:
+        summed = all(np.shape(factor)[axis : axis + 1] <= (1,) for factor in term.factors)
+        return axis, term.samplings[axis], term.left.orders[axis], term.right.orders[axis], summed
+
+    def contracted(term: _Term) -> Floats:
+        """Sum over the other axes' points: (lead's points or 1, the others' pairs)."""
+        values = np.moveaxis(reduce(np.multiply, term.factors), lead, 0)
+        return transform(values, [products(*row(a, term)) for a in others]).reshape(len(values), -1)
+
     # Terms that agree along the lead axis are added before its product, which is the largest.
-    sums: dict[tuple[int, int], dict[Any, Any]] = defaultdict(lambda: defaultdict(float))
+    groups: dict[tuple[int, int], dict[Any, list[_Term]]] = defaultdict(lambda: defaultdict(list))
     for block in blocks:
         slopes = block.slopes(block.partials(fields.tensor))
         for left, right in product(slopes, repeat=2):
-            term = np.moveaxis(block.weight * slopes[left] * slopes[right], lead, 0)
-            keys = [
-                (axis, block.samplings[axis], left.orders[axis], right.orders[axis], length == 1)
-                for axis, length in zip([lead, *others], term.shape, strict=True)
-            ]
-            term = transform(term, [products(*key) for key in keys[1:]])
-            sums[left.field, right.field][keys[0]] += term.reshape(len(term), -1)
+            term = _Term(block.samplings, left, right, (slopes[left], slopes[right], block.weight))
+            groups[left.field, right.field][row(lead, term)].append(term)
 
     band = _Band(pairs[lead], [pairs[axis] for axis in others], len(fields.tensor))
-    for coupled, terms in sums.items():
-        leading = sparse.hstack([sparse.csr_array(products(*key)) for key in terms], "csr")
-        band.place(coupled, leading, np.concatenate(list(terms.values())))
+    for coupled, group in groups.items():
+        leading, rests = [], []
+        for count, (key, terms) in enumerate(group.items(), 1):
+            leading.append(sparse.csr_array(products(*key)))
+            rests.append(reduce(np.add, map(contracted, terms)))
+            if count == len(group) or sum(rest.size for rest in rests) > MAX_BAND / 4:
+                band.add(coupled, sparse.hstack(leading, "csr"), np.concatenate(rests))
+                leading, rests = [], []
     return band.columns.T
+
+
+class _Term(NamedTuple):
+    """What one pair of a block's partials adds to the equations."""
+
+    samplings: tuple[Sampling, ...]
+    left: Partial
+    right: Partial
+    factors: tuple[Value, ...]  # their product weighs each point of the grid
 
 
 class _Band:
@@ -173,15 +209,15 @@ class _Band:
         self.outer = lead * block
         self.columns = np.zeros((self.outer.max() + block, np.subtract(*self.outer).max() + block))
 
-    def place(self, fields: tuple[int, int], leading: sparse.csr_array, rest: Floats) -> None:
-        """Store `leading @ rest`, which couples two fields: (lead's pairs, the others' pairs)."""
+    def add(self, fields: tuple[int, int], leading: sparse.csr_array, rest: Floats) -> None:
+        """Add `leading @ rest`, which couples two fields: (lead's pairs, the others' pairs)."""
         rows, columns = self.inner + self.per_field * np.array(fields)[:, None]
         chunk, height = 1 + CHUNK // len(rows), self.columns.shape[1]
         for start in range(0, self.outer.shape[1], chunk):
             row, column = self.outer[:, start : start + chunk, None]
             below = (row - column) + (rows - columns)
             places, lower = below + height * (column + columns), below >= 0
-            self.columns.ravel()[places[lower]] = (leading[start : start + chunk] @ rest)[lower]
+            self.columns.ravel()[places[lower]] += (leading[start : start + chunk] @ rest)[lower]
 
 
 def _overlaps(basis: Basis, frame: Floats | None) -> Ints:

@@ -74,7 +74,7 @@ def _gauss_newton(problem: Problem, options: SolveOptions) -> Form:
             "that is undefined in the domain, or give a `guess` for which all are defined."
         ) from error
 
-    aim = max(tolerance, solution.change / 30)
+    aim = max(tolerance, solution.error / 10)
     size = np.inf if chosen else tuning.size
     separated = compress(
         solution.fields, Limits(aim, order, options.rank, options.grid, size, tuning.detail)
@@ -116,7 +116,7 @@ def _require_converged(problem: Problem, solution: Solution) -> None:
             )
     if not solution.converged:
         raise RunError(
-            f"{failed}: the last refinement changed the solution by {solution.change:.1e}, and the "
+            f"{failed}: refinement puts the error at {solution.error:.1e}, and the "
             f"residual is {solution.residuals[worst]:.1e} at {problem.constraints[worst].place}. "
             f"Both must fall below {ACCEPTED:.0e}. Look for conditions that contradict each other "
             "or a solution that blows up. Smooth any jump in the data, or give a `guess`."

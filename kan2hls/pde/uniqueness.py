@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from kan2hls.model.arrays import Floats
 from kan2hls.pde.cells import finer
-from kan2hls.pde.collocation import Block, collocate
+from kan2hls.pde.collocation import Block, Linearisation, collocate
 from kan2hls.pde.normal import factorise, leads, narrow
 from kan2hls.pde.problem import Problem
 from kan2hls.pde.refinement import FIRST_CELLS
@@ -36,7 +35,10 @@ def loose_field(problem: Problem, solved: Fields) -> int | None:
         fields = solved.on(mode.bases)
         blocks = collocate(problem, fields, evenly=True)
         mode = _weakest(blocks, fields, mode)
-        response = _response(blocks, fields.tensor, (mode.tensor.T * scales).T)
+        change = (mode.tensor.T * scales).T
+        response = np.sqrt(
+            abs(np.vdot(change, Linearisation(blocks, fields.tensor).normal(change)))
+        )
         if response < MIN_RESPONSE:
             return int(mode.norms().argmax())
         refined = finer(mode, 0)
@@ -56,13 +58,3 @@ def _weakest(blocks: Sequence[Block], fields: Fields, mode: Fields) -> Fields:
             mode = mode.holding((step.T / scales).T)
             mode = mode.holding(mode.tensor / mode.norms().max())
     return mode
-
-
-def _response(blocks: Sequence[Block], tensor: Floats, change: Floats) -> float:
-    """Return the weighted norm of what a change adds to the linearised residual."""
-    total = 0.0
-    for block in blocks:
-        partials, changes = block.partials(tensor), block.partials(change)
-        added = sum(slope(partials) * changes[p] for p, slope in block.residual.slopes.items())
-        total += block.mean(block.weight * added**2)
-    return np.sqrt(total)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from kan2hls.pde.collocation import collocate, loss, pullback
+from kan2hls.pde.collocation import Linearisation, collocate, loss
 from kan2hls.pde.normal import factorise, narrow
 from kan2hls.pde.tensors import Basis, Fields
 from tests.support.problems import UNIT, at, from_keys
@@ -28,7 +28,7 @@ def test_the_gradient_is_that_of_the_loss(tmp_path):
     blocks, fields = random_system(tmp_path, "xy", ["u_y + u * v_x = u_xx", "v_xy = sin(u) * y"])
     step = 1e-6 * fields.noise().tensor
     difference = (loss(blocks, fields.tensor + step) - loss(blocks, fields.tensor - step)) / 4
-    gradient = pullback(blocks, fields.tensor)(fields.tensor)
+    gradient = Linearisation(blocks, fields.tensor).gradient(fields.tensor)
     assert np.vdot(gradient, step) == pytest.approx(difference, rel=1e-6)
 
 
@@ -37,7 +37,7 @@ def test_one_step_minimises_a_linear_problem_in_its_subspace(tmp_path, axes, lea
     equations = [f"u + x * v_{axes} = u_xx", f"v + u_{axes[-1]} = 1"]
     blocks, fields = random_system(tmp_path, axes, equations)
     space, fields = narrow(fields, lead, 1e-3, block=24)
-    gradient = pullback(blocks, fields.tensor)
+    gradient = Linearisation(blocks, fields.tensor).gradient
     before = gradient(fields.tensor)
     after = gradient(fields.tensor - factorise(blocks, fields, space).solve(before))
     assert np.abs(space.restrict(after)).max() < 1e-9 * np.abs(space.restrict(before)).max()

@@ -128,6 +128,12 @@ SMOOTH = {
         at(["u = 0", "u_xx = 0"], x=UNIT) + at(["u = 0", "u_yy = 0"], y=UNIT),
         "sin(pi * x) * sin(pi * y)",
     ),
+    "a strip so thin that rounding hides its softest modes": (
+        {"x": [0, 2500], "y": UNIT},
+        "u_xx + u_yy = w_xx",
+        at("u = w", x=[0, 2500]) + at("u_y = 0", y=UNIT),
+        "sin(x / 200)",
+    ),
     "a narrow peak": (
         SQUARE,
         "u_xx + u_yy = w_xx + w_yy",
