@@ -7,6 +7,7 @@ from kan2hls.circuit.lowering import lower
 from kan2hls.model.arrays import Floats, Ints
 from kan2hls.model.codes import encode
 from kan2hls.model.model import Form
+from kan2hls.model.network import Network
 from kan2hls.model.schema import Schema
 
 # Rows encoded at a time, since one-hot features can be far wider than the table.
@@ -15,17 +16,25 @@ BLOCK_ROWS = 65536
 
 def predict(schema: Schema, form: Form, values: Floats) -> np.ndarray:
     """Return class indices (n,), or continuous outputs (n, outputs) in the user's units."""
-    blocks = np.array_split(values, len(values) // BLOCK_ROWS + 1)
     if not form.codes:
-        outputs = np.concatenate([form.network(schema.encode(block)) for block in blocks])
+        outputs = float_outputs(schema, form.network, values)
         return choose_class(outputs) if schema.classes else outputs
     circuit = lower(form)
-    ports = np.concatenate([run(circuit, encode(form.codes, block)) for block in blocks])
+    ports = np.concatenate([run(circuit, encode(form.codes, block)) for block in _blocks(values)])
     if schema.classes:
         return ports[:, 0]
     return ports * [port.scale for port in form.scales] + [port.offset for port in form.scales]
 
 
+def float_outputs(schema: Schema, network: Network, values: Floats) -> Floats:
+    """Return the scores or the outputs of a float or symbolic Network: (n, outputs)."""
+    return np.concatenate([network(schema.encode(block)) for block in _blocks(values)])
+
+
 def choose_class(scores: Floats) -> Ints:
     """Return the first of the largest scores; a single score means class 1 if it is positive."""
     return (scores[:, 0] > 0).astype(np.int64) if scores.shape[1] == 1 else scores.argmax(axis=1)
+
+
+def _blocks(values: Floats) -> list[Floats]:
+    return np.array_split(values, len(values) // BLOCK_ROWS + 1)
