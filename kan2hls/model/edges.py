@@ -6,7 +6,7 @@ import numpy as np
 
 from kan2hls.model.arrays import Floats, Ints
 from kan2hls.model.network import Layer, Network
-from kan2hls.model.terms import Dense, FloatTerm, Formula
+from kan2hls.model.terms import Dense, FloatTerm, Formula, Spline
 
 
 def edge_mask(layer: Layer, inputs: int) -> np.ndarray:
@@ -23,9 +23,22 @@ def edge_mask(layer: Layer, inputs: int) -> np.ndarray:
     return mask
 
 
+def spline_mask(layer: Layer, inputs: int) -> np.ndarray:
+    """Mark the edges that have a spline among their terms: (inputs, sums)."""
+    splines = tuple(term for term in layer.terms if isinstance(term, Spline))
+    return edge_mask(replace(layer, terms=splines), inputs)
+
+
 def edge_count(network: Network) -> int:
-    layers = zip(network.layers, network.shape, strict=False)
-    return sum(int(edge_mask(layer, inputs).sum()) for layer, inputs in layers)
+    return sum(int(mask.sum()) for mask in map(edge_mask, network.layers, network.shape))
+
+
+def spline_count(network: Network) -> int:
+    return sum(int(mask.sum()) for mask in map(spline_mask, network.layers, network.shape))
+
+
+def piecewise_note(network: Network) -> str:
+    return f"{spline_count(network):,} of {edge_count(network):,} edges stay Piecewise."
 
 
 def edge_values(layer: Layer, source: int, x: Floats) -> Floats:
