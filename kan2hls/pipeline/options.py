@@ -13,7 +13,7 @@ Options = TypeVar("Options")
 FORMS = ("float", "symbolic", "fixed")
 TABLE_MODELS, PDE_MODELS = ("kan", "mlp"), ("spikan", "pikan")
 TABLE_METHODS, PDE_METHODS = ("tran", "tran-mse"), ("newton", "adam")
-MAX_EFFORT = 1000
+MAX_EFFORT = 100
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class TrainOptions(DataOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_forms(self.form)
-        for name in ("grid", "rank", "epochs", "lut_budget", "tolerance", "effort", "jobs"):
+        for name in ("grid", "rank", "epochs", "tolerance", "effort", "jobs"):
             value = getattr(self, name)
             if value is not None and not 0 < value < math.inf:
                 raise InputError(f"{flag(name)} is {value}. Give a number above 0.")

@@ -96,7 +96,7 @@ def _plan(
     """Return the source and the kind of each model to train, by its name."""
     from kan2hls.data.loading import RECIPES
 
-    one_model = name is not None or options.shape or options.lut_budget
+    one_model = any(given is not None for given in (name, options.shape, options.lut_budget))
     plan: dict[str, tuple[str | Path, str]] = {}
     for source in dict.fromkeys(sources or RECIPES):
         kinds = PDE_MODELS if _pde_file(source) else TABLE_MODELS
