@@ -23,8 +23,8 @@ CURVE_POINTS = 65
 MAX_NODES = 24
 MAX_BOXES = 12
 # Lengths in inches, which are also the drawings' coordinates.
-BOX = np.array([0.5, 0.34])
-GAP, LAYER_PITCH, NODE_PITCH, LETTER = 0.06, 2.0, 0.24, 0.068
+BOX = np.array([0.6, 0.38])
+GAP, LAYER_PITCH, NODE_PITCH, LETTER = 0.06, 2.1, 0.24, 0.068
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,8 +197,10 @@ def _draw_boxes(axes: Axes, boxes: list[tuple[Floats, Floats]]) -> None:
         y = ((y - y[0].min()) / (np.ptp(y[0]) or 1) - 0.5) * 0.72
         for kind, curve in zip(lines, np.where(abs(y) <= 0.5, y, np.nan), strict=False):
             kind.append(centre + BOX * np.column_stack([x, curve]))
-    axes.add_collection(LineCollection(lines[0], colors=BLUE, linewidths=1.4, zorder=2.1))
-    dashed = LineCollection(lines[1], colors=ORANGE, linewidths=1, linestyles="--", zorder=2.2)
+    axes.add_collection(LineCollection(lines[0], colors=BLUE, linewidths=2, alpha=0.6, zorder=2.1))
+    dashed = LineCollection(
+        lines[1], colors=ORANGE, linewidths=1, linestyles=(0, (2, 2)), zorder=2.2
+    )
     axes.add_collection(dashed)
 
 

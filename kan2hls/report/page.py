@@ -51,9 +51,10 @@ def page(entries: Sequence[Entry], rows: Sequence[Row]) -> str:
         version=__version__,
         sections=sections(rows),
         sizes={data: _panel(panel) for data, panel in size_panels([*ours, *marked]).items()},
-        marked=dict.fromkeys((row.name, *row.notes) for row in others),
+        marked=bool(marked),
+        caveats=dict.fromkeys((row.name, *row.notes) for row in others if row not in rows),
         resources=RESOURCES,
-        shares=[(title(row), form_name(row), _shares(row)) for row in rows if row.board],
+        shares=[(title(row), form_name(row), _shares(row)) for row in ours if row.board],
         models=[
             _model(entry, [row for row in ours if row.name == entry.name]) for entry in entries
         ],
@@ -68,8 +69,9 @@ def _shares(row: Row) -> list[Share]:
 def _share(used: int | None, total: int) -> Share:
     if not used:
         return Share(number(used))
-    bar = 100 * (1 + log10(used / total) / BAR_DECADES)
-    return Share(f"{number(100 * used / total)}%", round(min(max(bar, 1), 100)), used > total)
+    percent, bar = 100 * used / total, 100 * (1 + log10(used / total) / BAR_DECADES)
+    text = f"{percent:.0f}%" if percent >= 10 else f"{percent:.2g}%"
+    return Share(text, round(min(max(bar, 1), 100)), used > total)
 
 
 def _model(entry: Entry, rows: list[Row]) -> dict[str, object]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -59,6 +60,7 @@ def _losses(form: str, curves: dict[str, np.ndarray], axes: Axes) -> None:
         if len(curve):
             axes.plot(np.arange(1, len(curve) + 1), curve, color=colour, label=name, linewidth=1.3)
     axes.set(title=f"Training the {form} form", xlabel="step", ylabel="loss", yscale="log")
+    axes.locator_params("x", integer=True)
     axes.legend()
     axes.grid()
 
@@ -71,39 +73,28 @@ def _quality(row: Row) -> float | None:
 def _sizes(data: str, rows: list[Row], axes: Axes) -> None:
     classifies = rows[0].accuracy is not None or rows[0].validation_accuracy is not None
     floor = max(_quality(row) or 0 for row in rows) - ACCURACY_RANGE if classifies else 0
-    ours = list(dict.fromkeys(row.name for row in rows if row.source != "published"))
-    colours = {name: PALETTE[index % len(PALETTE)] for index, name in enumerate(ours)}
+    ours = dict.fromkeys(row.name for row in rows if row.source != "published")
+    colours = dict(zip(ours, cycle(PALETTE)))
+    legend = {label(name): Line2D([], [], color=c, linewidth=3) for name, c in colours.items()}
     for row in rows:
-        published, quality = row.source == "published", _quality(row) or 0
-        colour = GREY if published else colours[row.name]
+        colour, quality = colours.get(row.name, GREY), _quality(row) or 0
         place = (max(row.lut or 0, 1), max(quality, floor))
-        style = {"fillstyle": "none" if published else "full", "clip_on": False, "zorder": 3}
-        axes.plot(*place, MARKERS[row.form], color=colour, markersize=6, **style)
-        words = [f"{quality:.1%}"] * (quality < floor)
-        if published:
-            words.insert(0, f"{row.name} {row.kind.upper() * (row.form != 'fixed')}".strip())
-        if words:
-            below = row.kind == "mlp"
-            axes.annotate(
-                ", ".join(words),
-                place,
-                (0, -11 if below else 6),
-                textcoords="offset points",
-                ha="center",
-                color=GREY,
-                fontsize=7,
-            )
+        (mark,) = axes.plot(*place, MARKERS[row.form], color=colour, clip_on=False, zorder=3)
+        if row.source == "published":
+            mark.set_fillstyle("none")
+            legend[row.name + f", {row.kind.upper()}" * (row.form != "fixed")] = mark
+        if quality < floor:
+            axes.annotate(f"{quality:.1%}", place, (0, 6), textcoords="offset points", ha="center")
         front = [(point.lut, point.accuracy or point.validation_accuracy) for point in row.front]
-        front = [(max(lut, 1), score) for lut, score in front if lut and score and score > floor]
-        if len(front) > 1:
-            axes.plot(*np.transpose(front), ".-", color=colour, linewidth=0.8, alpha=0.6, ms=4)
+        shown = [(lut, score) for lut, score in front if lut and score and score > floor]
+        if len(shown) > 1:
+            axes.plot(*np.transpose(shown), ".-", color=colour, linewidth=0.8, alpha=0.6, ms=4)
     axes.set(title=label(data), xscale="log", xlabel="LUT")
     if classifies:
         axes.set_ylabel("accuracy")
         axes.yaxis.set_major_formatter(lambda fraction, _: f"{100 * fraction:.4g}%")
     else:
         axes.set(ylabel="error", yscale="log")
-    axes.margins(0.12)
+    axes.margins(0.1)
     axes.grid()
-    handles = [Line2D([], [], color=colour, linewidth=3) for colour in colours.values()]
-    axes.figure.legend(handles, map(label, colours), loc="outside lower center", ncols=2)
+    axes.figure.legend(legend.values(), legend, loc="outside lower center", ncols=3)

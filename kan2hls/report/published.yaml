@@ -49,16 +49,16 @@
 - name: SPIKANs
   citation: arXiv 2411.06286, the most accurate model of each kind in tables 1 to 4.
   caveat: >-
-    Software only. The error is relative L2 for the worst field. Their references for the cavity
-    and Allen-Cahn differ from converged ones by up to 13% and 0.73%, and their Helmholtz equation
-    has a spare term that leaves 0.60%.
+    Software only; a time is their iterations at their rate on a T4 GPU. The error is relative L2
+    for the worst field. Their references for the cavity and Allen-Cahn differ from converged ones
+    by up to 13% and 0.73%, and their Helmholtz equation has a spare term that leaves 0.60%.
   shared: {form: float}
   designs:
-    - {data: helmholtz, kind: spikan, parameters: 454, error: 0.0129}
-    - {data: helmholtz, kind: pikan, parameters: 883, error: 0.1573}
-    - {data: cavity, kind: spikan, parameters: 2150, error: 0.2955}
-    - {data: cavity, kind: pikan, parameters: 1029, error: 0.4871}
-    - {data: allen-cahn, kind: spikan, parameters: 1640, error: 0.1715}
-    - {data: allen-cahn, kind: pikan, parameters: 1099, error: 0.5292}
-    - {data: klein-gordon, kind: spikan, parameters: 1320, error: 0.0076}
-    - {data: klein-gordon, kind: pikan, parameters: 371, error: 0.0216}
+    - {data: helmholtz, kind: spikan, parameters: 454, error: 0.0129, training_s: 53}
+    - {data: helmholtz, kind: pikan, parameters: 883, error: 0.1573, training_s: 2653}
+    - {data: cavity, kind: spikan, parameters: 2150, error: 0.2955, training_s: 307}
+    - {data: cavity, kind: pikan, parameters: 1029, error: 0.4871, training_s: 15060}
+    - {data: allen-cahn, kind: spikan, parameters: 1640, error: 0.1715, training_s: 654}
+    - {data: allen-cahn, kind: pikan, parameters: 1099, error: 0.5292, training_s: 68181}
+    - {data: klein-gordon, kind: spikan, parameters: 1320, error: 0.0076, training_s: 299}
+    - {data: klein-gordon, kind: pikan, parameters: 371, error: 0.0216, training_s: 42373}

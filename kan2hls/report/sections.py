@@ -156,8 +156,8 @@ def _structures(rows: Sequence[Row]) -> tuple[str, ...]:
     paragraphs = [f"{row.name}: {row.structure}.{_front(row.front)}" for row in fixed]
     if any(len(row.front) > 1 for row in fixed):
         paragraphs.append(
-            "A front gives validation accuracy against LUT. Take another of its points with "
-            "kan2hls choose NAME --point N."
+            "A front gives validation accuracy at a count of LUTs by Yosys. Take another of its "
+            "points with kan2hls choose NAME --point N."
         )
     return tuple(paragraphs)
 

@@ -1,40 +1,62 @@
 """Formulas as MathML, which browsers typeset without a script or a font from outside."""
 
 import html
+import re
 from xml.dom.minidom import Element
 
-import sympy
+from sympy import Symbol
 from sympy.printing.mathml import MathMLPresentationPrinter
 
 from kan2hls.model.model import Form
 from kan2hls.model.schema import Schema
-from kan2hls.symbolic.printing import equations
+from kan2hls.symbolic.display import DIGITS, readable
+from kan2hls.symbolic.expressions import Node
 
-DIGITS = 4
+# The names that kan2hls makes up: z_COLUMN for a scaled input, hLAYER_NODE and fLAYER_NODE.
+SUBSCRIPTED = re.compile(r"(z)_(\w+)|([hf])(\d+)_(\d+)")
+# A true minus, a thin space before a name, and brackets that do not grow for a mere underscore.
+POLISHED = {
+    "<mo>-": "<mo>&minus;",
+    "<mo>&InvisibleTimes;": '<mo rspace="0.17em">&InvisibleTimes;',
+    "<mo>(": '<mo stretchy="false">(',
+    "<mo>)": '<mo stretchy="false">)',
+}
+OPERATORS = re.compile("|".join(map(re.escape, POLISHED)))
 
 
 class _Printer(MathMLPresentationPrinter):
-    def _print_Symbol(self, symbol: sympy.Symbol, style: str = "plain") -> Element:
-        # SymPy would write the name as it stands, markup included, and split it at underscores.
-        name = self.dom.createElement("mi")
-        name.appendChild(self.dom.createTextNode(html.escape(symbol.name)))
-        return name
+    def _print_Symbol(self, symbol: Symbol, style: str = "plain") -> Element:
+        """SymPy's own would write a name as it stands, markup included."""
+        if not (match := SUBSCRIPTED.fullmatch(symbol.name)):
+            return self._name(symbol.name)
+        letter, *indices = filter(None, match.groups())
+        subscripted = self.dom.createElement("msub")
+        subscripted.appendChild(self._name(letter))
+        subscripted.appendChild(self._name(",".join(indices)))
+        return subscripted
 
-    def _print_Float(self, value: sympy.Float) -> Element:
-        number = self.dom.createElement("mn")
-        number.appendChild(self.dom.createTextNode(f"{float(value):.{DIGITS}g}"))
-        return number
+    def _name(self, text: str) -> Element:
+        name = self.dom.createElement("mi")
+        name.appendChild(self.dom.createTextNode(html.escape(text)))
+        return name
 
 
 def typeset(schema: Schema, form: Form) -> list[list[str]]:
     """Return each equation in pieces, between which a line may break."""
-    printer, lines = _Printer(), []
-    for name, expression in equations(schema, form):
-        pieces = [printer.doprint(name) + "<mo>=</mo><mspace/>"]
-        for term in expression.as_ordered_terms():
-            negative = term.could_extract_minus_sign()
-            sign = "<mo form='infix'>&minus;</mo>" if negative else "<mo form='infix'>+</mo>"
-            first = len(pieces) == 1 and not negative
-            pieces.append(sign * (not first) + printer.doprint(-term if negative else term))
-        lines.append(pieces)
-    return lines
+    return [_pieces(node, _Printer()) for node in readable(schema, form)]
+
+
+def _pieces(node: Node, printer: _Printer) -> list[str]:
+    pieces = []
+    for part in node.parts:
+        negative = part.could_extract_minus_sign()
+        sign = "&minus;" if negative else "+" if pieces else ""
+        operator = f'<mo form="{"infix" if pieces else "prefix"}">{sign}</mo>' * bool(sign)
+        pieces.append(operator + printer.doprint(-part if negative else part))
+    if node.clamped:
+        ends = (f"{end:.{DIGITS}g}".replace("-", "&minus;") for end in (node.low, node.high))
+        bounds = "".join(f"<mo>,</mo><mn>{end.replace('inf', '&infin;')}</mn>" for end in ends)
+        pieces[0] = "<mi>clip</mi><mo>(</mo>" + pieces[0]
+        pieces[-1] += bounds + "<mo>)</mo>"
+    pieces[0] = printer.doprint(node.symbol) + "<mo>=</mo>" + pieces[0]
+    return [OPERATORS.sub(lambda match: POLISHED[match[0]], piece) for piece in pieces]
