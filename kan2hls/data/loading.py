@@ -5,14 +5,12 @@ from typing import Any
 
 import pyarrow
 
-from kan2hls.data.options import DataOptions
+from kan2hls.data.options import RECIPES, DataOptions
 from kan2hls.data.preparation import Data, prepare
 from kan2hls.data.reading import read_table
 from kan2hls.data.recipes import load_recipe
 from kan2hls.data.table import Table, as_table
 from kan2hls.files import bundled
-
-RECIPES = ("moons", "wine", "dry-bean", "mushroom")
 
 
 def load(source: Any, options: DataOptions | None = None) -> Data:

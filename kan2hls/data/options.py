@@ -5,6 +5,8 @@ from pathlib import Path
 
 from kan2hls.errors import InputError
 
+RECIPES = ("moons", "wine", "dry-bean", "mushroom")
+
 
 @dataclass(frozen=True)
 class DataOptions:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from kan2hls.data.options import DataOptions
+from kan2hls.data.options import RECIPES, DataOptions
 from kan2hls.errors import InputError
 from kan2hls.files import bundled
 from kan2hls.model.model import Form, Model
@@ -94,8 +94,6 @@ def _plan(
     sources: Sequence[str | Path], name: str | None, options: TrainOptions
 ) -> dict[str, tuple[str | Path, str]]:
     """Return the source and the kind of each model to train, by its name."""
-    from kan2hls.data.loading import RECIPES
-
     one_model = any(given is not None for given in (name, options.shape, options.lut_budget))
     plan: dict[str, tuple[str | Path, str]] = {}
     for source in dict.fromkeys(sources or RECIPES):
@@ -118,8 +116,6 @@ def _built_in() -> dict[str, Path]:
 
 
 def _pde_file(source: Any) -> Path | None:
-    from kan2hls.data.loading import RECIPES
-
     if not isinstance(source, str | Path) or source in RECIPES:
         return None
     if isinstance(source, str) and source in _built_in():
