@@ -105,7 +105,10 @@ def _values(builder: Builder, node: int) -> Ints:
 
 def _table(address: int, entries: Ints) -> Tree:
     span = Range(int(entries.min()), int(entries.max()))
-    return Tree(span, address, entries=entries, luts=cost.table_luts(tuple(entries.tolist())))
+    used = int(np.bitwise_or.reduce(entries))
+    places = max((used & -used).bit_length() - 1, 0)
+    entries = entries >> places
+    return Tree(span, address, places, entries, luts=cost.table_luts(tuple(entries.tolist())))
 
 
 def _cheapest(builder: Builder, plus: list[Tree], minus: list[Tree], constant: int) -> Tree:
@@ -121,10 +124,8 @@ def _cheapest(builder: Builder, plus: list[Tree], minus: list[Tree], constant: i
         or (builder.ranges[tree.node].low >= 0 and builder.ranges[tree.node].bits < cost.LUT_INPUTS)
     ]
     for home in dict.fromkeys(narrow[:CONSTANT_HOMES] + narrow[-CONSTANT_HOMES:]):
-        values = (
-            _values(builder, home.node) << home.places if home.entries is None else home.entries
-        )
-        table = _table(home.node, constant + (-values if home in minus else values))
+        values = _values(builder, home.node) if home.entries is None else home.entries
+        table = _table(home.node, constant + ((-values if home in minus else values) << home.places))
         others = [[tree for tree in side if tree is not home] for side in (plus, minus)]
         plans.append(_difference([*others[0], table], others[1]))
     return min(plans, key=lambda plan: plan.luts)
@@ -173,7 +174,8 @@ def _join(a: Tree, b: Tree, subtract: bool = False) -> Tree:
     span = op.Add((), subtract).bound(a.span, b.span)
     places = min(a.places, b.places)
     passing = places if subtract and a.places > b.places else max(a.places, b.places)
-    luts = a.luts + (0 if b.fits_adder else b.luts) + cost.adder_luts(a.span, b.span, span, passing)
+    inside = b.fits_adder and (subtract or b.places >= a.places)
+    luts = a.luts + (0 if inside else b.luts) + cost.adder_luts(a.span, b.span, span, passing)
     if not subtract and (_below(a, b) or _below(b, a)):
         luts = a.luts + b.luts
     depth = max(a.depth, b.depth) + 1
@@ -187,7 +189,7 @@ def _below(low: Tree, high: Tree) -> bool:
 
 def _emit(builder: Builder, tree: Tree) -> int:
     if tree.entries is not None:
-        return builder.lookup(tree.node, tree.entries)
+        return builder.shift(builder.lookup(tree.node, tree.entries), tree.places)
     if not tree.operands:
         return builder.shift(tree.node, tree.places)
     a, b = tree.operands

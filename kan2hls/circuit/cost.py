@@ -18,7 +18,8 @@ LUT_INPUTS = 6
 DSP_BITS = (27, 18)
 DSP_MIN_BITS = 9
 # LUTs to choose between two parts of a table too large for one LUT.
-MUX_LUTS = 0.4
+MUX_LUTS = 0.6
+GATE_LUTS = 0.27
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ def node_luts(circuit: Circuit, index: int) -> float:
     varying = [span for span in ranges if not span.constant]
     match node:
         case op.Lookup():
-            return 0 if inside_adder(circuit, index) else table_luts(node.entries)
+            free = inside_adder(circuit, index) or _repeats_opposite(circuit, index)
+            return 0 if free else table_luts(node.entries)
         case op.Add():
             shared = max(_zero_bits(circuit, operand) for operand in node.operands)
             return adder_luts(ranges[0], ranges[1], circuit.ranges[index], shared)
@@ -57,7 +59,8 @@ def node_luts(circuit: Circuit, index: int) -> float:
         case op.Select():
             return bits * (len(varying) - 1) / 2 + (len(varying) == 1) * 0.3
         case op.Gate():
-            return _reduction(len(ranges))
+            # Small gates share LUTs with the gates that they feed.
+            return GATE_LUTS * (len(ranges) - 1)
     return 0
 
 
@@ -119,6 +122,15 @@ def table_luts(entries: tuple[int, ...]) -> float:
         return MUX_LUTS + luts(halves[0]) + luts(halves[1])
 
     return sum(luts(plane) for plane in planes.astype(np.uint8))
+
+
+def _repeats_opposite(circuit: Circuit, index: int) -> bool:
+    """Tell whether a one-bit table is an earlier one inverted, which its readers do for free."""
+    node = circuit.nodes[index]
+    if not isinstance(node, op.Lookup) or circuit.ranges[index] != Range(0, 1):
+        return False
+    opposite = op.Lookup(node.operands, tuple(1 - entry for entry in node.entries))
+    return any(circuit.nodes[u] == opposite for u in circuit.users[node.operands[0]] if u < index)
 
 
 def _support(plane: np.ndarray) -> int:

@@ -19,16 +19,14 @@ def stage_levels(clock_mhz: float) -> int:
 def pipeline(circuit: Circuit, clock_mhz: float) -> Circuit:
     """Return the same function with registered outputs, taking a new sample on every clock.
 
-    The stages are the fewest that the clock allows, and as even as their number allows. A
+    The stages are the fewest that the clock allows, and are cut where the fewest bits cross. A
     multiplier has a stage to itself, as has any one operation that is deeper than a stage.
     """
     limit = stage_levels(clock_mhz)
-    stages = _schedule(circuit, limit)
-    for shallower in range(limit - 1, 0, -1):
-        evener = _schedule(circuit, shallower)
-        if max(evener) > max(stages):
-            break
-        stages = evener
+    schedules = [_schedule(circuit, limit)]
+    while (limit := limit - 1) and max(evener := _schedule(circuit, limit)) == max(schedules[0]):
+        schedules.append(evener)
+    stages = min(reversed(schedules), key=lambda stages: _held_bits(circuit, stages))
 
     builder = Builder()
     moved: list[int] = []
@@ -60,6 +58,15 @@ def _schedule(circuit: Circuit, limit: int) -> list[int]:
         if cost.inside_adder(circuit, index):
             stages[index] = stages[circuit.users[index][0]]
     return stages
+
+
+def _held_bits(circuit: Circuit, stages: list[int]) -> int:
+    """Count the flip-flops between stages."""
+    return sum(
+        span.bits * (max((stages[user] for user in users if user >= 0), default=stage) - stage)
+        for span, users, stage in zip(circuit.ranges, circuit.users, stages, strict=True)
+        if not span.constant
+    )
 
 
 def _follows_search(circuit: Circuit, index: int) -> bool:

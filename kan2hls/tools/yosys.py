@@ -59,11 +59,12 @@ def run_passes(commands: Sequence[str], cwd: Path) -> None:
 def measure(top: str, files: Sequence[Path], bram: bool = False) -> Size:
     """Map a design. Without `bram`, tables stay in logic, so that memory cannot hide their size."""
     with tempfile.TemporaryDirectory() as scratch:
-        # Copies keep users' folder names out of the commands.
-        copies = [Path(shutil.copy(file, scratch)).name for file in files]
+        # Copies keep users' folder names out of the commands. Cells are named after the path
+        # and mapped in order of name, so a relative path would give slightly other counts.
+        copies = [Path(shutil.copy(file, scratch)).resolve() for file in files]
         run_passes(
             [
-                *(f'read_verilog -sv "{name}"' for name in copies),
+                *(f'read_verilog -sv "{copy}"' for copy in copies),
                 f"hierarchy -simcheck -top {top}",
                 "setattr -mod -unset keep_hierarchy",
                 "setattr -unset keep_hierarchy",

@@ -1,0 +1,105 @@
+"""Writes a rounded net as an ordinary fixed Network."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kan2hls.circuit.netlist import Circuit
+from kan2hls.model.arrays import Ints
+from kan2hls.model.model import Form
+from kan2hls.model.network import Clamp, Layer, Network
+from kan2hls.model.terms import Dense, Table, Term
+from kan2hls.train.search.hard import HardNet, Sums
+
+
+def assemble(net: HardNet, classes: int) -> Form:
+    bits = [code.bits for code in net.codes]
+    if not net.hidden:
+        layers = _sum_layers(_scores(net.first), bits)
+    else:
+        shift = np.array([node.shift for node in net.hidden])
+        hidden_bits = [node.bits for node in net.hidden]
+        if net.linear:
+            clamp = Clamp(np.zeros(len(shift)), 2.0 ** np.array(hidden_bits) - 1)
+            layers = _sum_layers(net.first, bits, shift, clamp)
+        else:
+            layers = _sum_layers(net.first, bits, shift)
+            tables = (table_term(i, i, node.levels) for i, node in enumerate(net.hidden))
+            layers.append(Layer(tuple(tables), np.zeros(len(shift))))
+        if net.second:
+            layers += _sum_layers(_scores(net.second), hidden_bits)
+        else:
+            assert net.truth is not None
+            layers += _truth_layers(net.truth, classes)
+    return Form(Network(len(bits), tuple(layers)), tuple(net.codes))
+
+
+def without_unread_codes(form: Form, circuit: Circuit) -> Form:
+    """Return the form without the inputs that its Circuit never reads, by holding them at 0."""
+    read = [port for port in range(len(form.codes)) if circuit.users[port]] or [0]
+    if len(read) == len(form.codes):
+        return form
+    first, *rest = form.network.layers
+    bias, terms = first.bias.copy(), []
+    for term in first.terms:
+        kept = np.isin(term.sources, read)
+        sources = np.searchsorted(read, term.sources[kept])
+        if isinstance(term, Table):
+            bias[term.targets] += term.entries[~kept, :, 0].sum(axis=0)
+            term = replace(term, sources=sources, entries=term.entries[kept])
+        elif isinstance(term, Dense):
+            term = replace(term, sources=sources, weights=term.weights[kept])
+        terms += [term] * bool(kept.any())
+    network = Network(len(read), (replace(first, terms=tuple(terms), bias=bias), *rest))
+    return replace(form, network=network, codes=tuple(form.codes[port] for port in read))
+
+
+def table_term(source: int, target: int, entries: Ints) -> Table:
+    return Table(np.array([source]), np.array([target]), entries.astype(np.int64)[None, None])
+
+
+def dense_term(weights: np.ndarray) -> Dense:
+    return Dense(*map(np.arange, weights.shape), weights.astype(float))
+
+
+def _scores(sums: Sums) -> Sums:
+    """Give two classes one score. The first class's score has no edges."""
+    if len(sums.bias) > 2:
+        return sums
+    edges = [replace(edge, target=0) for edge in sums.edges]
+    return Sums(edges, np.diff(sums.bias))
+
+
+def _sum_layers(
+    sums: Sums, bits: list[int], shift: Ints | None = None, clamp: Clamp | None = None
+) -> list[Layer]:
+    """Return the layer of sums, after one that drops low bits for the wires that want fewer."""
+    copies = {(source, 0): source for source in range(len(bits))}
+    for edge in sums.edges:
+        for places, _ in edge.digits:
+            copies.setdefault((edge.source, max(-places, 0)), len(copies))
+    weights = np.zeros((len(copies), len(sums.bias)))
+    terms: list[Term] = []
+    for edge in sums.edges:
+        for places, negative in edge.digits:
+            copy = copies[edge.source, max(-places, 0)]
+            weights[copy, edge.target] += (-1) ** negative * 2 ** max(places, 0)
+        if not edge.digits:
+            spare = 2 ** bits[edge.source] - len(edge.entries)
+            terms.append(table_term(edge.source, edge.target, np.pad(edge.entries, (0, spare), "edge")))
+    if weights.any():
+        terms.append(dense_term(weights))
+    layers = [Layer(tuple(terms), sums.bias.astype(float), shift=shift, clamp=clamp)]
+    if len(copies) > len(bits):
+        sources, dropped = np.array(list(copies)).T
+        fan_out = dense_term(np.eye(len(bits))[:, sources])
+        layers.insert(0, Layer((fan_out,), np.zeros(len(copies)), shift=dropped))
+    return layers
+
+
+def _truth_layers(truth: Ints, classes: int) -> list[Layer]:
+    """Join the hidden levels into one address, whose table gives the chosen class a score of 1."""
+    strides = truth.size // np.cumprod(truth.shape)
+    chosen = truth.ravel() == np.arange(classes == 2, classes)[:, None]
+    table = Table(np.arange(1), np.arange(len(chosen)), chosen[None].astype(np.int64))
+    return [Layer((dense_term(strides[:, None]),), np.zeros(1)), Layer((table,), np.zeros(len(chosen)))]

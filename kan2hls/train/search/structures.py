@@ -1,0 +1,58 @@
+"""The structures that the search tries. No one of them is the smallest on every table."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Shape:
+    """Sums of edges, in one layer or two."""
+
+    hidden: tuple[int, ...] = ()  # the bits of each hidden node
+    truth_table: bool = False  # the hidden nodes address one table of classes, in place of scores
+    linear: bool = False  # every edge is shifts and adds, as in an MLP
+    wire_error: float = 0.0  # tables this close to a line, in lowest bits, become wires
+
+    def __str__(self) -> str:
+        edges = "tables and wires" if self.wire_error else "tables"
+        sums = "shifts and adds" if self.linear else f"sums of {edges}"
+        if self.truth_table:
+            return f"{sums} into a truth table of {'+'.join(map(str, self.hidden))} bits"
+        return f"{sums}, " + (f"{len(self.hidden)} hidden nodes" if self.hidden else "one layer")
+
+
+@dataclass(frozen=True)
+class Rules:
+    """Products of one-bit edges, each of which votes for a class."""
+
+    default: int  # the class that needs no rules: 0 for the most common, 1 for the next
+
+    def __str__(self) -> str:
+        return "products of one-bit edges"
+
+    @staticmethod
+    def most_luts(rows: int) -> float:
+        """Return the size beyond which rules only learn the rows by heart, or take too long."""
+        return min(30 + rows / 25, 800)
+
+
+Structure = Shape | Rules
+
+
+def structures(kind: str, classes: int) -> list[Structure]:
+    """Return what to try, the slowest first. Both kinds get as many, and the linear floor."""
+    floor = Shape(linear=True)
+    if kind == "mlp":
+        widths = (16, 12, 8, 6, 4, 3, 2)
+        coarse = [Shape((3,) * width, linear=True) for width in (16, 8, 4, 2)]
+        return [*(Shape((5,) * width, linear=True) for width in widths), *coarse, floor]
+    heads = [(4, 4), (3, 3, 2), (2, 2, 2, 2), (3, 3), (2, 2, 2) if classes < 5 else (4,)]
+    return [
+        Rules(0),
+        Rules(1) if classes == 2 else Shape((5,) * 3),
+        Shape((4,) * 8),
+        *(Shape(bits, truth_table=True) for bits in heads),
+        Shape((3, 3), truth_table=True, wire_error=0.7),
+        Shape(),
+        Shape(wire_error=0.7),
+        floor,
+    ]

@@ -1,0 +1,96 @@
+"""One unit of the search's work: train one structure down a ladder of sizes."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import dataclass, replace
+
+from threadpoolctl import threadpool_limits
+
+from kan2hls.circuit.cost import estimate
+from kan2hls.circuit.lowering import lower
+from kan2hls.circuit.pipelining import pipeline
+from kan2hls.model.model import Form
+from kan2hls.train.search.assembly import assemble, without_unread_codes
+from kan2hls.train.search.hard import harden
+from kan2hls.train.search.lessons import Exam, Lessons
+from kan2hls.train.search.measuring import CLOCK_MHZ
+from kan2hls.train.search.polish import polish
+from kan2hls.train.search.rules import RuleSet
+from kan2hls.train.search.soft import SoftNet
+from kan2hls.train.search.structures import Rules, Shape, Structure
+from kan2hls.train.search.wires import make_wires
+
+# Work of the rule search that is given for each gradient step of the other structures.
+WORK_PER_STEP = 3_000_000
+
+
+@dataclass(frozen=True)
+class Trial:
+    structure: Structure
+    sizes: tuple[float, ...]  # LUTs to aim for, largest first
+    steps: int  # of training, for each size
+    seed: int
+    overhead: float = 1.0  # a guess at the circuit's LUTs for each LUT that training counts
+
+    @property
+    def counted_sizes(self) -> list[float]:
+        return [size / self.overhead for size in self.sizes]
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    structure: Structure
+    form: Form
+    lut: int  # by the cost model
+    latency: int
+    score: float
+    overhead: float
+
+
+def run_trial(trial: Trial, lessons: Lessons, exam: Exam) -> list[Candidate]:
+    """Return a candidate for each size that the structure has a use for."""
+
+    def judge(form: Form, counted: float) -> Candidate:
+        circuit = lower(form)
+        lut, score = estimate(circuit).lut, exam.score(form.codes, circuit)
+        form = replace(without_unread_codes(form, circuit), structure=str(trial.structure))
+        overhead = min(max(lut / max(counted, 1), 0.5), 2.5)
+        latency = pipeline(circuit, CLOCK_MHZ).latency
+        return Candidate(trial.structure, form, lut, latency, score, overhead)
+
+    # One thread, so that sums are taken in the same order whatever the number of jobs.
+    with threadpool_limits(1):
+        if isinstance(trial.structure, Rules):
+            return [judge(*rung) for rung in _rule_ladder(trial, trial.structure, lessons)]
+        return [judge(*rung) for rung in _sum_ladder(trial, trial.structure, lessons)]
+
+
+def _rule_ladder(trial: Trial, structure: Rules, lessons: Lessons) -> Iterator[tuple[Form, float]]:
+    most = structure.most_luts(lessons.rows)
+    sizes = [size for size in trial.counted_sizes if size < most] or [most]
+    rules = RuleSet(lessons, structure.default, sizes[0], trial.seed)
+    for size in sizes:
+        # The nearer the rules are to the size, the later in the schedule they start.
+        start = 0.0 if not rules.luts else 0.8 if size > 0.8 * rules.luts else 0.5
+        rules.train(trial.steps * WORK_PER_STEP, size, start)
+        if rules.luts:
+            yield rules.form(), rules.luts
+
+
+def _sum_ladder(trial: Trial, shape: Shape, lessons: Lessons) -> Iterator[tuple[Form, float]]:
+    net, steps = SoftNet(shape, lessons, trial.seed), trial.steps
+    net.train(lessons, steps // 2)
+    if not shape.linear:
+        net.bend()
+    net.train(lessons, steps // 2)
+    for size in [size for size in trial.counted_sizes if size < net.luts] or [net.luts]:
+        # A long way down takes longer.
+        net.train(lessons, steps * (1 + (net.luts > 1.6 * size)), size)
+        if not net.luts:
+            return
+        final = deepcopy(net)
+        wires = make_wires(final, lessons, steps // 2) if shape.linear or shape.wire_error else {}
+        final.train(lessons, steps // 2, None if wires else size, rates=(0.5, 0.02), late=True)
+        hard, codes = harden(final, wires, lessons)
+        polish(hard, codes, lessons.rewards)
+        yield assemble(hard, lessons.rewards.shape[1]), size
