@@ -29,4 +29,4 @@ lines:
     v: [0, 0.09233, 0.10091, 0.10890, 0.12317, 0.16077, 0.17507, 0.17527, 0.05454,
         -0.24533, -0.22445, -0.16914, -0.10313, -0.08864, -0.07391, -0.05906, 0]
 # The pressure is infinite at the lid's corners, so the saved model cannot follow it all the way.
-solver: {tolerance: 1e-4, size: 2150, detail: 2.5e-4}
+solver: {tolerance: 1e-4, size: 2150, margin: 1.5e-3}

@@ -10,6 +10,9 @@ from kan2hls.pde.collocation import points_per_cell
 from kan2hls.pde.normal import leads, widest_block
 from kan2hls.pde.tensors import Basis, Fields, along, split, unfold
 
+# The cells of each axis at the start, by the number of axes.
+FIRST_CELLS = {1: 8, 2: 8, 3: 4, 4: 4}
+
 # Limits that keep a solve within 2 GB.
 MAX_POINTS = 3e6
 MAX_CELLS = 640

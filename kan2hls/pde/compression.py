@@ -12,10 +12,10 @@ from kan2hls.model import splines
 from kan2hls.model.arrays import Floats
 from kan2hls.model.network import Clamp, Layer, Network
 from kan2hls.model.terms import Dense, Spline, Term
+from kan2hls.pde.options import MAX_RANK
 from kan2hls.pde.ranks import Products, approximations
 from kan2hls.pde.tensors import Basis, Fields, gauss, split, transform, unfold
 
-MAX_RANK = 128
 # Knots buy accuracy more cheaply than ranks do, so each axis gets this share of the error.
 KNOT_SHARE = 0.4
 # Boundary values matter more than the room that they take, so each end counts as this much axis.
@@ -34,7 +34,7 @@ class Limits:
     rank: int | None = None  # per field
     grid: int | None = None  # cells per axis
     size: float = np.inf  # parameters
-    detail: float = 0.0
+    margin: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,10 +120,10 @@ class _Rule:
         for _ in range(min(basis.order - limits.order, 3)):
             breaks = split(breaks, slice(None))
         x, weights = gauss(breaks, basis.order + 1)
-        widths = np.diff(basis.breaks)[np.searchsorted(basis.breaks, x) - 1]
-        fading = widths / np.maximum(widths, limits.detail)
-        weights *= fading**4
-        for end in (limits.detail, 1 - limits.detail):
+        inward = np.minimum(x, 1 - x)
+        weights *= (inward / np.maximum(inward, limits.margin)) ** 4
+        # An end's weight stays just inside a margin, as the fields may be infinite at its corners.
+        for end in (limits.margin / 4, 1 - limits.margin / 4):
             weights[np.abs(x - end).argmin()] += END_WEIGHT
         return _Rule(breaks, x, np.sqrt(weights), limits.order)
 

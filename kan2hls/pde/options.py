@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from kan2hls.errors import InputError
 
-_RANGES = {"rank": (1, 128), "grid": (1, 4096), "order": (1, 7), "iterations": (1, 10**7)}
+MAX_RANK = 256
+_RANGES = {"rank": (1, MAX_RANK), "grid": (1, 4096), "order": (1, 7), "iterations": (1, 10**7)}
 
 
 @dataclass(frozen=True)

@@ -21,14 +21,14 @@ MAX_CONSTRAINTS = 128
 
 _REQUIRED = ("axes", "fields", "equations")
 _OPTIONAL = ("parameters", "conditions", "periodic", "guess", "exact", "reference", "lines")
-_TUNING = {"tolerance": (1e-10, 1e-2), "size": (10, 1e6), "detail": (0, 0.1)}
+_TUNING = {"tolerance": (1e-10, 1e-2), "size": (10, 1e6), "margin": (0, 0.1)}
 
 
 @dataclass(frozen=True)
 class Tuning:
     tolerance: float | None = None  # the relative error to aim at
     size: float = np.inf  # the most parameters that the saved model may have
-    detail: float = 0.0  # the fraction of an axis below which the saved model need not follow
+    margin: float = 0.0  # the fraction of each axis, at its ends, that compression may neglect
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,20 +1,19 @@
 """Solve on finer and finer cells, until that stops changing the solution."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kan2hls.model.arrays import Floats
-from kan2hls.pde.cells import finer, roughness
+from kan2hls.pde.cells import FIRST_CELLS, finer, roughness
 from kan2hls.pde.collocation import fresh_residuals
 from kan2hls.pde.newton import descend, first_guess, march
 from kan2hls.pde.problem import Problem
 from kan2hls.pde.tensors import Basis, Fields, unfold
+from kan2hls.pde.uniqueness import MIN_RESPONSE, least_response
 from kan2hls.progress import log
 
-# By the number of axes: the cells of each axis at the start, the cells in time and in space to
-# march on, and the points of each axis in a fresh grid.
-FIRST_CELLS = {1: 8, 2: 8, 3: 4, 4: 4}
+# By the number of axes: the cells in time and in space to march on, and each axis's fresh points.
 MARCHING_CELLS = {1: (256, 0), 2: (128, 32), 3: (64, 8)}
 FRESH_POINTS = {1: 4096, 2: 256, 3: 48, 4: 20}
 
@@ -29,19 +28,24 @@ MAX_LEVELS = 24
 @dataclass(frozen=True, eq=False)
 class Solution:
     fields: Fields
-    change: float  # relative L2 in the last refinement, for the worst field
-    error: float  # estimated from that
     residuals: Floats  # (constraints,), on fresh points
     losses: Floats
+    change: float = np.inf  # relative L2 in the last refinement, for the worst field
+    error: float = np.inf  # estimated from that
+    fall: float = 1.0  # what that refinement multiplied the residual by
+    loose: int | None = None  # a field that the problem does not determine
+
+    @property
+    def residual(self) -> float:
+        return float(self.residuals.max())
 
     @property
     def converged(self) -> bool:
-        return max(self.error, self.residuals.max()) < ACCEPTED
+        return self.loose is None and max(self.error, self.residual) < ACCEPTED
 
     @property
-    def doubt(self) -> float:
-        """Rank solutions. A residual holds derivatives, so it is far larger than the error."""
-        return max(self.error, self.residuals.max() / 100)
+    def stuck(self) -> bool:
+        return self.fall > 0.7
 
 
 def fresh_points(axes: int, seed: int) -> list[Floats]:
@@ -61,8 +65,9 @@ def refine(problem: Problem, order: int, tolerance: float, points: list[Floats])
     guess = first_guess(problem, even([FIRST_CELLS[count]] * count))
     direct = _levels(problem, guess, tolerance, points, MAX_WORK)
     can_march = problem.time_axis is not None and count in MARCHING_CELLS
-    # A small residual shows that it is cells that are lacking, not a better start.
-    if direct.residuals.max() < ACCEPTED or problem.is_linear or not can_march:
+    if direct.converged or problem.is_linear or not can_march:
+        return direct
+    if count > 2 and not direct.stuck:  # it lacks cells, not a better start
         return direct
     log.info("%s: marching through time", problem.name)
     in_time, in_space = MARCHING_CELLS[count]
@@ -79,29 +84,39 @@ def _levels(
     work = 0.0
     for _ in range(MAX_LEVELS):
         descent = descend(problem, fields, tolerance / 10, budget - work)
+        work, losses = work + descent.work, losses + descent.losses
         residuals = fresh_residuals(problem, descent.fields, points)
-        change = error = np.inf
+        level = Solution(descent.fields, residuals, np.array(losses))
         if levels:
+            # The change is the error of the level before, and errors fall faster than residuals.
             change = distance(descent.fields, fields, points)
-            # The change is the error of the level before, which falls faster than the residual.
-            fall = residuals.max() / max(levels[-1].residuals.max(), 1e-300)
+            fall = level.residual / max(levels[-1].residual, 1e-300)
             error = max(change * np.clip(3 * fall, 0.1, 1), descent.left)
-        fields, work, losses = descent.fields, work + descent.work, losses + descent.losses
-        levels.append(Solution(fields, change, error, residuals, np.array(losses)))
-        log.info(
-            "%s: %s cells, residual %.1e%s",
-            problem.name,
-            " x ".join(str(basis.cells) for basis in fields.bases),
-            residuals.max(),
-            f", change {change:.1e}" if len(levels) > 1 else "",
-        )
+            level = replace(level, change=change, error=error, fall=fall)
+        levels.append(level)
+        cells = " x ".join(str(basis.cells) for basis in fields.bases)
+        moved = f", change {level.change:.1e}" if len(levels) > 1 else ""
+        log.info("%s: %s cells, residual %.1e%s", problem.name, cells, level.residual, moved)
         if _finished(levels, tolerance) or work + descent.work > budget:
             break
-        bases = finer(fields, tolerance)
+        bases = finer(level.fields, tolerance)
         if bases is None:
             break
-        fields = fields.on(bases)
-    return min(levels, key=lambda level: (not level.converged, level.doubt))
+        fields = level.fields.on(bases)
+    # A residual holds derivatives, so it is far larger than the error that goes with it.
+    best = min(levels, key=lambda s: (not s.converged, max(s.error, s.residual / 100)))
+    return _checked(problem, best) if best.residual < ACCEPTED else best
+
+
+def _checked(problem: Problem, solution: Solution) -> Solution:
+    """Allow for a problem that is ill-posed, or so sensitive that a small residual misleads."""
+    field, response = least_response(problem, solution.fields)
+    if response < MIN_RESPONSE:
+        return replace(solution, loose=field)
+    if solution.stuck:
+        # The quotient bounds the error, and few residuals come within a tenth of that bound.
+        return replace(solution, error=max(solution.error, solution.residual / response / 10))
+    return solution
 
 
 def distance(fields: Fields, other: Fields, points: list[Floats]) -> float:
@@ -115,4 +130,4 @@ def _finished(levels: list[Solution], tolerance: float) -> bool:
     if last.converged and max(last.change, last.error) < 10 * tolerance:
         return min(last.change, np.concatenate(roughness(last.fields)).max()) < tolerance
     settled = len(levels) > 3 and all(level.change < ACCEPTED for level in levels[-3:])
-    return settled and last.residuals.max() > 0.9 * levels[-4].residuals.max()
+    return settled and last.residual > 0.9 * levels[-4].residual

@@ -14,7 +14,6 @@ from kan2hls.pde.compression import Limits, compress
 from kan2hls.pde.options import SolveOptions
 from kan2hls.pde.problem import Problem
 from kan2hls.pde.refinement import ACCEPTED, Solution, distance, fresh_points, refine
-from kan2hls.pde.uniqueness import loose_field
 
 __all__ = ["SolveOptions", "solve"]
 
@@ -67,17 +66,17 @@ def _gauss_newton(problem: Problem, options: SolveOptions) -> Form:
     points = fresh_points(len(problem.axes), options.seed)
     try:
         solution = refine(problem, max(order, ORDER, needed), tolerance, points)
-        _require_converged(problem, solution)
     except FloatingPointError as error:
         raise RunError(
             f"{problem.name} did not converge: {error}. Look for a quotient, root or logarithm "
             "that is undefined in the domain, or give a `guess` for which all are defined."
         ) from error
+    _require_converged(problem, solution)
 
     aim = max(tolerance, solution.error / 10)
     size = np.inf if chosen else tuning.size
     separated = compress(
-        solution.fields, Limits(aim, order, options.rank, options.grid, size, tuning.detail)
+        solution.fields, Limits(aim, order, options.rank, options.grid, size, tuning.margin)
     )
     saved = replace(separated.fields(), floors=solution.fields.floors)
     lost = distance(solution.fields, saved, points)
@@ -88,8 +87,9 @@ def _gauss_newton(problem: Problem, options: SolveOptions) -> Form:
         )
     residual = float(fresh_residuals(problem, saved, points).max())
     note = (
-        f"The last refinement changed the solution by {solution.change:.1e}. The saved model is "
-        f"{lost:.1e} from it, with a residual of {residual:.1e} on fresh points."
+        f"Converged: the last refinement changed the solution by {solution.change:.1e}, leaving a "
+        f"residual of {solution.residual:.1e} on fresh points. The saved model is "
+        f"{lost:.1e} from that solution, with a residual of {residual:.1e}."
     )
     ranks = ", ".join(str(products.rank) for products in separated.sums)
     cells = " x ".join(str(basis.cells) for basis in separated.bases)
@@ -106,18 +106,16 @@ def _gauss_newton(problem: Problem, options: SolveOptions) -> Form:
 
 def _require_converged(problem: Problem, solution: Solution) -> None:
     failed = f"{problem.name} did not converge"
-    worst = int(solution.residuals.argmax())
-    if solution.residuals[worst] < ACCEPTED:
-        loose = loose_field(problem, solution.fields)
-        if loose is not None:
-            raise RunError(
-                f"{failed} to one solution: {problem.fields[loose]} can change freely, or all but "
-                "freely, and still meet every equation. Look for a missing condition."
-            )
-    if not solution.converged:
+    if solution.loose is not None:
         raise RunError(
-            f"{failed}: refinement puts the error at {solution.error:.1e}, and the "
-            f"residual is {solution.residuals[worst]:.1e} at {problem.constraints[worst].place}. "
-            f"Both must fall below {ACCEPTED:.0e}. Look for conditions that contradict each other "
-            "or a solution that blows up. Smooth any jump in the data, or give a `guess`."
+            f"{failed} to one solution: {problem.fields[solution.loose]} can change freely, or all "
+            "but freely, at no cost to the equations. Look for a missing condition."
+        )
+    if not solution.converged:
+        place = problem.constraints[solution.residuals.argmax()].place
+        raise RunError(
+            f"{failed}: refinement puts the error at {solution.error:.1e}, and the residual is "
+            f"{solution.residual:.1e} at {place}. Both must fall below {ACCEPTED:.0e}. Look for "
+            "conditions that contradict each other or a solution that blows up. Smooth any jump "
+            "in the data, or give a `guess`."
         )

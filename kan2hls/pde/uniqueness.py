@@ -5,11 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from kan2hls.pde.cells import finer
+from kan2hls.pde.cells import FIRST_CELLS, finer
 from kan2hls.pde.collocation import Block, Linearisation, collocate
 from kan2hls.pde.normal import factorise, leads, narrow
 from kan2hls.pde.problem import Problem
-from kan2hls.pde.refinement import FIRST_CELLS
 from kan2hls.pde.tensors import Basis, Fields, transform
 
 # A problem is ill-posed if doubling a field can move the relative residual by less than this.
@@ -19,11 +18,11 @@ ORDER = 7
 MAX_BLOCK = 64
 
 
-def loose_field(problem: Problem, solved: Fields) -> int | None:
-    """Return a field that can change freely, if there is one.
+def least_response(problem: Problem, solved: Fields) -> tuple[int, float]:
+    """Return the field that is held least, and the residual that doubling it must cause.
 
-    The change with the least response is sought on ever finer cells. In a well-posed problem that
-    response settles, and in an ill-posed one it falls as fast as the splines converge.
+    The weakest change is sought on ever finer cells. In a well-posed problem its response
+    settles, and in an ill-posed one it falls as fast as the splines converge.
     """
     first = FIRST_CELLS[len(solved.bases)]
     bases = [
@@ -39,11 +38,9 @@ def loose_field(problem: Problem, solved: Fields) -> int | None:
         response = np.sqrt(
             abs(np.vdot(change, Linearisation(blocks, fields.tensor).normal(change)))
         )
-        if response < MIN_RESPONSE:
-            return int(mode.norms().argmax())
         refined = finer(mode, 0)
-        if not (refined and response < previous / 2):
-            return None
+        if not (refined and MIN_RESPONSE <= response < previous / 2):
+            return int(mode.norms().argmax()), float(response)
         mode, previous = mode.on(refined), response
 
 

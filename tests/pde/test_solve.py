@@ -3,7 +3,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from scipy.integrate import solve_ivp
+from scipy.integrate import odeint
 
 from kan2hls.circuit.inference import predict
 from kan2hls.errors import InputError, RunError
@@ -229,15 +229,19 @@ def test_further_keys_and_systems(tmp_path, keys):
     assert solve(from_keys(tmp_path, **keys)).forms["float"].metrics.scores["error"] < 1e-4
 
 
-def test_a_pendulum_is_marched_through_its_swings(tmp_path):
-    start = at(["u = 2.5", "u_t = 0"], t=[0])
-    keys = {"axes": {"t": [0, 20]}, "equations": "u_tt + sin(u) = 0", "conditions": start}
-    model, times = solve(from_keys(tmp_path, **keys)), np.linspace(0, 20, 50)
-    known = solve_ivp(
-        lambda _, y: [y[1], -np.sin(y[0])], (0, 20), [2.5, 0], t_eval=times, rtol=1e-10, atol=1e-10
+def test_a_false_minimum_gives_way_to_marching(tmp_path):
+    # Solved all at once, predators and prey settle on a wrong curve with a residual of 1e-4.
+    problem = from_keys(
+        tmp_path,
+        axes={"t": [0, 15]},
+        fields=["u", "v"],
+        equations=["u_t = 1.5 * u - u * v", "v_t = u * v - 3 * v"],
+        conditions=at(["u = 1", "v = 1"], t=[0]),
     )
-    np.testing.assert_allclose(values(model, times[:, None])[:, 0], known.y[0], atol=1e-4)
-    assert "residual of" in model.forms["float"].metrics.notes[0]
+    model, times = solve(problem), np.linspace(0, 15, 50)
+    known = odeint(lambda y, _: y * [1.5 - y[1], y[0] - 3], [1, 1], times, rtol=1e-11, atol=1e-11)
+    np.testing.assert_allclose(values(model, times[:, None]), known, atol=2e-4)
+    assert "on fresh points" in model.forms["float"].metrics.notes[0]
     assert set(model.forms["float"].metrics.scores) == {"residual", "change", "compression"}
 
 
@@ -261,7 +265,7 @@ START, WALLS = at("u = sin(pi * x)", t=[0]), at("u = 0", x=UNIT)
         (STRIP, "u_t = -u_xx", at("u = x * (1 - x)", t=[0]) + WALLS, "did not converge"),
         ({**SQUARE, "t": UNIT}, "u_t = u_xx + u_yy", at("u = 0", x=UNIT, y=UNIT), LOOSE),
         (STRIP, "u_t = u_xx", START + WALLS + at("u = sin(pi * x)", t=[1]), STUCK),
-        (SQUARE, "u_xx + u_yy = 1", at("u_x = 0", x=UNIT) + at("u_y = 0", y=UNIT), STUCK),
+        ({"x": UNIT}, "u_xx = 1", at("u_x = 0", x=UNIT), "did not converge"),
         ({"x": UNIT}, "u_xx + 5 * exp(u) = 0", WALLS, STUCK),
         ({"x": UNIT}, "u_xx = log(x - 2)", WALLS, "the residual is not finite"),
     ],
@@ -285,7 +289,7 @@ def test_rank_grid_and_order_bound_the_model():
         ({"kind": "mlp"}, "A PDE has no mlp model"),
         ({"method": "sgd"}, "Unknown method 'sgd'"),
         ({"kind": "pikan", "method": "newton"}, "need --method adam"),
-        ({"rank": 0}, "--rank is 0. For a PDE it lies in 1 to 128"),
+        ({"rank": 0}, "--rank is 0. For a PDE it lies in 1 to 256"),
     ],
 )
 def test_options_are_checked(options, message):
