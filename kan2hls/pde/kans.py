@@ -80,14 +80,12 @@ def _through(basis: Basis, nodes: Jet) -> Jet:
     # Adding zero times the next derivative gives autograd the slope, at the cost of one product.
     zero = (x - x.detach())[..., None]
     outer = [torch.addcmul(value, zero, slope) for value, slope in pairwise(fixed)]
-    functions = {}
-    for orders in nodes:
+    functions = {min(nodes): outer[0]}
+    for orders in filter(any, nodes):
         terms = []
         for parts, count in _partitions(orders).items():
-            inner = [nodes[part] for part in parts] + ([x.new_tensor(count)] if count > 1 else [])
-            terms.append(
-                outer[len(parts)] * reduce(torch.mul, inner)[..., None] if parts else outer[0]
-            )
+            inner = reduce(torch.mul, [nodes[part] for part in parts])
+            terms.append(outer[len(parts)] * (inner if count == 1 else count * inner)[..., None])
         functions[orders] = reduce(torch.add, terms)
     return functions
 

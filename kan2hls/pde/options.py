@@ -5,7 +5,13 @@ from dataclasses import dataclass
 from kan2hls.errors import InputError
 
 MAX_RANK = 256
-_RANGES = {"rank": (1, MAX_RANK), "grid": (1, 4096), "order": (1, 7), "iterations": (1, 10**7)}
+_RANGES = {
+    "rank": (1, MAX_RANK),
+    "grid": (1, 4096),
+    "order": (1, 7),
+    "iterations": (1, 10**7),
+    "seed": (0, 2**63 - 1),
+}
 
 
 @dataclass(frozen=True)
