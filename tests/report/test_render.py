@@ -134,7 +134,7 @@ def test_numbers_and_plain_text_are_left_alone(text):
 
 
 def test_an_unknown_format_is_refused(entry):
-    with pytest.raises(InputError, match="There is no report format 'pdf'. Choose from table, "):
+    with pytest.raises(InputError, match=r"There is no report format 'pdf'\. Choose from table"):
         render([entry], "pdf")
 
 

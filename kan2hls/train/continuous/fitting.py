@@ -24,12 +24,13 @@ from kan2hls.train.continuous.plans import Plan, plans
 from kan2hls.train.continuous.stages import stages
 
 TOLERANCES = (1e-6, 0.5)
-# Where the rows are labelled by the float form itself, as a PDE's are.
-EXACT_TOLERANCE = 1e-3
+# Where the float form itself labels the rows, as for a PDE. Its training rows seek out corners and
+# thin layers, and may be further off.
+EXACT_TOLERANCE, TRAINING_SLACK = 1e-3, 3
 # Added in quadrature, this keeps any error within 10% of itself or under 0.5% of the spread.
 LEAST_TOLERANCE = 1.8e-3
-# The default tolerances have this much in hand, for a jump or a pole that tables follow badly.
-DEFAULT_SLACK = 2
+# A default tolerance may be missed by this factor, for a jump or a pole that tables follow badly.
+DEFAULT_SLACK = 3
 MIN_ROWS, MAX_ROWS = 4096, 32768
 # How far a copy of a row moves in each column, as a share of that column's sorted values.
 JITTER = 0.03
@@ -73,13 +74,8 @@ def fixed_form(dataset: Dataset, float_form: Form, tolerance: float | None = Non
     started, schema, rng = time.perf_counter(), dataset.schema, np.random.default_rng(0)
     rows = dataset.train.join(dataset.validation)
     spreads = _spreads(rows, np.ones(1))
-    parts = [dataset.train, dataset.validation]
-    parts = [part.take(rng.permutation(len(part))[:MAX_ROWS]) for part in parts if len(part)]
-    checks = [
-        Check(part.values, predict(schema, float_form, part.values), _spreads(part, spreads))
-        for part in parts
-    ]
-    allowed = np.full(len(spreads), tolerance) if tolerance else _default(parts, checks)
+    checks, default = _checks(dataset, float_form, spreads, rng)
+    allowed = np.full(len(spreads), tolerance) if tolerance else default
     if len(rows) < MIN_ROWS:
         copies = _spread_out(schema, rows.values, rng)
         checks.append(Check(copies, predict(schema, float_form, copies), spreads))
@@ -101,9 +97,7 @@ def fixed_form(dataset: Dataset, float_form: Form, tolerance: float | None = Non
             f"the closest is {distance:.1e} away. Give a larger tolerance, or leave out the fixed "
             "form."
         )
-    note = (
-        f"RMS distance from the float form: {distance:.1e} of the spread, of {limit:.1e} allowed."
-    )
+    note = f"RMS distance from the float form: {distance:.1e} of the spread ({limit:.1e} allowed)."
     metrics = Metrics(seconds=time.perf_counter() - started, notes=(note,))
     return replace(best.form, structure=_structure(best.form), metrics=metrics)
 
@@ -113,19 +107,28 @@ def _spreads(rows: Rows, otherwise: Floats) -> Floats:
     return np.where(spreads > 1e-12 * abs(rows.targets).max(axis=0), spreads, otherwise)
 
 
-def _default(parts: list[Rows], checks: list[Check]) -> Floats:
-    """Return each output's tolerance."""
-    pairs = zip(parts, checks, strict=True)
-    errors = np.min([_rms(c.expected - part.targets) / c.spreads for part, c in pairs], axis=0)
+def _checks(
+    dataset: Dataset, float_form: Form, spreads: Floats, rng: np.random.Generator
+) -> tuple[list[Check], Floats]:
+    """Return checks on the training and validation rows, and each output's default tolerance."""
+    checks, errors = [], []
+    for part in filter(len, (dataset.train, dataset.validation)):
+        rows = part.take(rng.permutation(len(part))[:MAX_ROWS])
+        expected = predict(dataset.schema, float_form, rows.values)
+        checks.append(Check(rows.values, expected, _spreads(rows, spreads)))
+        errors.append(_rms(expected - rows.targets) / checks[-1].spreads)
+    if np.max(errors) < 1e-9:
+        checks[:-1] = [replace(c, spreads=c.spreads * TRAINING_SLACK) for c in checks[:-1]]
+        return checks, np.full(len(spreads), EXACT_TOLERANCE)
     # A distance of r errors raises the error by r**2 / 2, give or take r / sqrt(rows). Three
     # times that luck, on as many rows as were kept for validation, leaves the rise under 8%.
-    luck = 3 / np.sqrt(len(parts[-1]))
+    luck = 3 / np.sqrt(len(checks[-1].values))
     share = np.sqrt(luck**2 + 2 * 0.08) - luck
-    return np.where(errors < 1e-9, EXACT_TOLERANCE, np.maximum(share * errors, LEAST_TOLERANCE))
+    return checks, np.maximum(share * np.min(errors, axis=0), LEAST_TOLERANCE)
 
 
 def _cheapest(plans: list[Plan], prices: Floats, checks: list[Check], allowed: Floats) -> Trial:
-    """Return the smallest trial that passes every check, or else the closest."""
+    """Return the smallest trial that passes every check, or else of those that come closest."""
     trials, raised, dsp_luts = [], np.ones(len(prices)), DSP_LUTS
     for count in track(range(TRIALS), "Fitting tables"):
         trials.append(_try(assemble(plans, prices * raised, dsp_luts), checks))
@@ -137,9 +140,10 @@ def _cheapest(plans: list[Plan], prices: Floats, checks: list[Check], allowed: F
         # Squared error falls as 1 / price. Later steps are shorter, as tables change in jumps.
         raised *= (2 * ratios / (1 + CLOSE)).clip(0.25, 4) ** (2 * 0.9**count)
         raised = raised.clip(1 / MAX_RAISE, MAX_RAISE)
-    passed = [trial for trial in trials if (trial.distances <= allowed).all()]
-    closest = min(trials, key=lambda trial: (trial.distances / allowed).max())
-    return min(passed, key=lambda t: (t.dsp > MAX_DSP, t.lut + DSP_LUTS * t.dsp), default=closest)
+    misses = [(trial.distances / allowed).max() for trial in trials]
+    limit = 1 if min(misses) <= 1 else min(misses) / CLOSE
+    passed = [trial for trial, miss in zip(trials, misses, strict=True) if miss <= limit]
+    return min(passed, key=lambda t: (t.dsp > MAX_DSP, t.lut + DSP_LUTS * t.dsp))
 
 
 def _try(form: Form, checks: list[Check]) -> Trial:
