@@ -73,11 +73,11 @@ class _KAN(BaseEstimator):
         """Run the symbolic pass, and return its result as text, latex or python."""
         return models.formulas(self.to_model("symbolic"), format)
 
-    def plot(self, form: str = "float") -> "Figure":
-        """Return a diagram of the float or symbolic network, with the function on each edge."""
+    def plot(self) -> "Figure":
+        """Return a diagram of the network, with the function on each edge."""
         from kan2hls.report.diagram import network_figure
 
-        return network_figure(self.to_model(form), form)
+        return network_figure(self.to_model("float"))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

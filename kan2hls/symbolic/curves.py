@@ -91,7 +91,7 @@ def sample(network: Network, features: Floats, sensitivities: list[Floats]) -> C
 
 
 def _safe_range(layer: Layer, source: int, rows: Floats) -> list[float]:
-    """Return the range of the rows, with margins in which no edge has a pole or leaves its domain."""
+    """Return the range of the rows, with margins that hold no pole and no end of a domain."""
     low, high = rows.min(), rows.max()
     inside = _values(layer, source, np.linspace(low, high, POINTS))
     middle, swing = inside.mean(axis=1, keepdims=True), np.ptp(inside, axis=1, keepdims=True)

@@ -35,7 +35,7 @@ def formulas(schema: Schema, form: Form, format: str = "text") -> str:
 
 
 def equations(schema: Schema, form: Form) -> list[tuple[Symbol, Expr]]:
-    """Return what the text format prints, in SymPy."""
+    """Return each named node with its expression in SymPy, as the text format prints them."""
     return [(node.symbol, node.expression) for node in readable(schema, form)]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from math import inf, isfinite
 
 import numpy as np
@@ -14,6 +15,8 @@ from kan2hls.train.adam import Adam
 from kan2hls.train.objective import Batch, Objective
 
 EPOCHS = 300
+# With fewer training rows, the chosen run is repeated with the validation rows added.
+FEW_ROWS = 20_000
 BATCH_ROWS = 512
 RATE = 0.02
 SLOWDOWN = 0.3
@@ -23,12 +26,12 @@ PROGRESS = 0.01
 # Divided by the number of rows. A model that overfits is trained again with the next.
 PENALTIES = (0.5, 2.0, 8.0, 32.0)
 # A layer this narrow often settles in a poor arrangement, which its first steps already betray.
-NARROW, STARTS, START_STEPS = 3, 6, 40
+NARROW, STARTS, START_STEPS = 3, 6, 50
 
 
 @dataclass(eq=False)
 class Run:
-    """One descent: the losses after each epoch, and what it takes to repeat it to its best."""
+    """One descent: the losses after each epoch, and how to repeat it short of overfitting."""
 
     start: Tensor
     weights: Tensor
@@ -59,11 +62,15 @@ def descend(objective: Objective, epochs: int, random: np.random.Generator) -> R
     held_out = objective.expand(validation.take(sample))
     start = _start(objective, batches, random)
     best = _run(objective, start, PENALTIES[0], batches, held_out, epochs)
-    if best.diverged or best.validation[-1] < best.best * (1 + 2 * PROGRESS):
+    if best.diverged:
+        return best
+    overfits = best.validation[-1] > best.best * (1 + 2 * PROGRESS)
+    # A small regression often gains from more penalty even if its validation loss never rose.
+    if not overfits and (objective.dataset.schema.classes or len(train) >= FEW_ROWS):
         return best
     for penalty in PENALTIES[1:]:
         run = _run(objective, start, penalty, batches, held_out, epochs)
-        if run.best >= best.best:
+        if run.diverged or run.best >= best.best:
             break
         best = run
     return best
@@ -87,7 +94,7 @@ def _start(objective: Objective, batches: Iterator[Batch], random: np.random.Gen
     module, rows = objective.module, len(objective.dataset.train)
     best, lowest = module.random_weights(random), inf
     if any(len(layer.bias) <= NARROW for layer in module.stack[:-1]):
-        common = next(batches), next(batches)
+        common = list(islice(batches, 4))
         for _ in range(STARTS):
             adam = Adam(objective, module.random_weights(random), PENALTIES[0] / rows)
             adam.run(batches, START_STEPS, RATE)
@@ -116,7 +123,9 @@ def _run(
         if not run.record(loss, score):
             break
         if score == run.best:
-            run.weights, run.rates = adam.average.clone(), rates.copy()
+            run.weights = adam.average.clone()
+        if score <= run.best * (1 + PROGRESS):
+            run.rates = rates.copy()
         if score < mark * (1 - PROGRESS) - 1e-4:
             mark, marked = score, epoch
         elif epoch - marked >= max(5, epoch / 5):

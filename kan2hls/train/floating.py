@@ -1,7 +1,6 @@
 """Train the float form of a KAN or an MLP on a table."""
 
 import time
-from dataclasses import replace
 
 import numpy as np
 import torch
@@ -23,8 +22,6 @@ from kan2hls.train.threads import one_thread
 
 __all__ = ["FloatOptions", "train_float"]
 
-# With fewer training rows, the chosen run is repeated with the validation rows added.
-FEW_ROWS = 20_000
 # The values that place the knots.
 SAMPLE_VALUES = 2**22
 # How far past the range of its rows an input is followed before it is clamped.
@@ -35,8 +32,7 @@ CLASSIFIER_MARGIN, REGRESSION_MARGIN = 0.05, 0.25
 def train_float(dataset: Dataset, kind: str, options: FloatOptions) -> Form:
     """Return the float form of a model of `kind`, which is kan or mlp."""
     began, random = time.perf_counter(), np.random.default_rng(options.seed)
-    if not len(dataset.validation):
-        dataset = replace(dataset, validation=dataset.train)
+    has_validation = dataset.validation is not dataset.train
     shape = choose_shape(dataset, kind, options)
     objective = _objective(dataset, kind, shape, options, random)
     default = options.method == "default"
@@ -54,10 +50,11 @@ def train_float(dataset: Dataset, kind: str, options: FloatOptions) -> Form:
             f"The loss stopped being finite in epoch {len(run.train) + 1}, so training ended "
             "there, with the best finite state before it."
         )
-    elif default and len(dataset.train) < FEW_ROWS and dataset.validation is not dataset.train:
-        scores = scored(
-            Form(objective.network()), dataset, dataset.train.take(slice(0))
-        ).metrics.scores
+    elif default and has_validation and len(dataset.train) < descent.FEW_ROWS:
+        # The score is taken first, while the validation rows are still unseen.
+        no_rows = dataset.train.take(slice(0))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            scores = scored(Form(objective.network()), dataset, no_rows).metrics.scores
         rows = dataset.train.join(dataset.validation)
         descent.load(objective, descent.repeat(objective, run, rows, random))
     network = objective.network()
@@ -87,7 +84,7 @@ def _objective(
     if kind == "kan":
         chosen = random.permutation(len(train))[: max(2048, SAMPLE_VALUES // shape[0])]
         # The more columns share the work, the less each one's edges need to bend.
-        stiffness = min(30, (len(schema.columns) / (5 if schema.classes else 10)) ** 2)
+        stiffness = min(30, (len(schema.columns) / 10) ** 2)
         grid = Grid(options.grid, options.order, stiffness)
         module = Kan(shape, grid, schema.encode(train.values[chosen]), clamp)
     else:

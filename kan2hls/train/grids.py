@@ -20,8 +20,7 @@ from kan2hls.train.layer import Basis
 HIDDEN_RANGE = 3.0
 HIDDEN_STIFFNESS = 0.2
 # Hidden edges move faster than the first layer's, since class scores grow larger than nodes.
-HIDDEN_GAIN = 3.0
-INPUT_GAIN = 0.6
+HIDDEN_GAIN = 4.0
 # The share of even spacing in an input's knots. The rest follows the quantiles of its values.
 EVEN_SHARE = 0.3
 
@@ -46,7 +45,7 @@ def input_basis(grid: Grid, sample: Floats, clamp: Clamp, inputs: Ints) -> Basis
         breaks = EVEN_SHARE * even + (1 - EVEN_SHARE) * np.quantile(values, levels)
         breaks[[0, -1]] = clamp.low[index], clamp.high[index]
         knots.append(splines.extend(breaks, grid.order))
-        mixing.append(_modes(knots[-1], grid.order, values, grid.stiffness) * INPUT_GAIN)
+        mixing.append(_modes(knots[-1], grid.order, values, grid.stiffness))
     return Basis(np.array(knots), grid.order, np.array(mixing))
 
 
