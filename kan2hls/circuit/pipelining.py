@@ -1,6 +1,7 @@
 """The pass that cuts a Circuit into stages shallow enough for a clock."""
 
 from dataclasses import replace
+from math import ceil
 
 from kan2hls.circuit import cost
 from kan2hls.circuit import netlist as op
@@ -9,6 +10,10 @@ from kan2hls.circuit.netlist import Circuit
 
 # Twelve LUT levels at 100 MHz. This is a proxy: only routed timing proves a frequency.
 LEVELS_PER_MICROSECOND = 1200
+# The search has Yosys check a classifier's stages. Nothing checks those of continuous outputs,
+# which are wider than a class index and map up to a fifth deeper than planned, so they keep room.
+CLASS_BITS = 6
+CONTINUOUS_SHARE = 2 / 3
 
 
 def stage_levels(clock_mhz: float) -> int:
@@ -23,6 +28,8 @@ def pipeline(circuit: Circuit, clock_mhz: float) -> Circuit:
     multiplier has a stage to itself, as has any one operation that is deeper than a stage.
     """
     limit = stage_levels(clock_mhz)
+    if circuit.ranges[circuit.outputs[0]].bits > CLASS_BITS:
+        limit = ceil(limit * CONTINUOUS_SHARE)
     schedules = [_schedule(circuit, limit)]
     while (limit := limit - 1) and max(evener := _schedule(circuit, limit)) == max(schedules[0]):
         schedules.append(evener)
