@@ -49,7 +49,7 @@ class Scale:
     predicted_rows: int = 1_000_000
     compiled: bool = True
     seconds: float = 1.5  # for each timing that is repeated
-    tables: tuple[tuple[int, int], ...] = ((500, 6), (50_000, 30))  # rows and columns
+    tables: tuple[tuple[int, int], ...] = ((500, 6), (30_000, 30))  # rows and columns
 
 
 QUICK = Scale("wine", "moons", 20, 2, 3, 20_000, compiled=False, seconds=0.05, tables=((200, 3),))
@@ -129,9 +129,11 @@ def training_pass(scale: Scale, space: Workspace) -> Table:
     import inkan
 
     def milliseconds(module: torch.nn.Module, scores: Callable[[], torch.Tensor]) -> float:
+        """Time a pass over scores (classes, n), the layout in which torch's loss is quickest."""
+
         def work() -> None:
             module.zero_grad()
-            cross_entropy(scores(), labels).backward()
+            cross_entropy(scores()[None], labels[None]).backward()
 
         work()
         return 1000 * cpu_seconds(work, scale.seconds)
@@ -157,9 +159,9 @@ def training_pass(scale: Scale, space: Workspace) -> Table:
         fast = inkan.KANNetwork(list(shape), 6, 3, compile_basis=scale.compiled)
         slow = kan.KAN(list(shape), 6, 3, auto_save=False).speed()
         results = [
-            milliseconds(ours, lambda ours=ours, design=design: ours(design).T),
-            milliseconds(ours, lambda ours=ours, x=x: ours(ours.design(x)).T),
-            *(milliseconds(peer, partial(peer, x)) for peer in (fast, slow)),
+            milliseconds(ours, lambda ours=ours, design=design: ours(design)),
+            milliseconds(ours, lambda ours=ours, x=x: ours(ours.design(x))),
+            *(milliseconds(peer, lambda peer=peer, x=x: peer(x).T) for peer in (fast, slow)),
         ]
         name = ",".join(map(str, shape))
         yield name, str(count), *map(number, results), times(results[0], results[2])
