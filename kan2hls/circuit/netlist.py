@@ -205,7 +205,9 @@ class Gate(Operation):
 
 @dataclass(frozen=True)
 class Register(Operation):
-    """a, one clock later."""
+    """a, one clock later. Synthesis is told not to merge a numbered `copy` with its like."""
+
+    copy: int = 0
 
     def apply(self, *values: Ints) -> Ints:
         return values[0]

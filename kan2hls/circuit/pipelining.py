@@ -38,14 +38,16 @@ def pipeline(circuit: Circuit, clock_mhz: float) -> Circuit:
     builder = Builder()
     moved: list[int] = []
 
-    def at_stage(index: int, stage: int) -> int:
+    def at_stage(index: int, stage: int, copy: int = 0) -> int:
         node = moved[index]
-        for _ in range(stage - stages[index]):
-            node = builder.emit(op.Register((node,)))
+        for reached in range(stages[index] + 1, stage + 1):
+            node = builder.emit(op.Register((node,), copy * (reached == stage)))
         return node
 
-    for node, stage in zip(circuit.nodes, stages, strict=True):
-        operands = tuple(at_stage(operand, stage) for operand in node.operands)
+    for index, (node, stage) in enumerate(zip(circuit.nodes, stages, strict=True)):
+        # With a register each, many tables of one address map to far fewer LUTs.
+        copy = index if _follows_search(circuit, index) else 0
+        operands = tuple(at_stage(operand, stage, copy) for operand in node.operands)
         moved.append(builder.emit(replace(node, operands=operands)))
     return builder.finish([at_stage(output, max(stages) + 1) for output in circuit.outputs])
 

@@ -130,9 +130,10 @@ class _Printer:
         match node:
             case op.Input() | op.Constant():
                 return []
-            case op.Register((a,)):
+            case op.Register((a,), copy):
                 value = self.read(a, self.widths[index])
-                return [f"reg  {declared};", f"always @(posedge clk) {name} <= {value};"]
+                always = "(* keep *) " * bool(copy) + "always @(posedge clk)"
+                return [f"reg  {declared};", f"{always} {name} <= {value};"]
             case op.Lookup():
                 return [f"reg  {declared};", *self._case(index, node), ""]
         keep = "(* keep *) " if isinstance(node, op.Add) else ""

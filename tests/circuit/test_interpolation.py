@@ -78,11 +78,11 @@ def test_edges_share_the_search_for_their_segment():
     assert selects(5) == selects(1) > 0
 
 
-def test_a_register_parts_the_search_from_the_coefficients():
+def test_each_table_of_coefficients_has_its_own_address_register():
     circuit = pipeline(circuit_of(graded_terms(2), 16), 100)
     tables = [i for i, node in enumerate(circuit.nodes) if isinstance(node, op.Lookup)]
     addresses = [circuit.nodes[i].operands[0] for i in tables if circuit.ranges[i].bits > 8]
-    assert len(addresses) == 4
+    assert len(set(addresses)) == 4
     assert all(isinstance(circuit.nodes[address], op.Register) for address in addresses)
 
 
