@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Callable, Sequence
 from math import ceil
+from typing import Any
 
 from matplotlib import rc_context
 from matplotlib.axes import Axes
@@ -15,7 +16,7 @@ PALETTE = (BLUE, ORANGE, GREEN, PINK, "#e69f00", "#56b4e9")
 INK, GREY, FAINT = "#1f2933", "#66727f", "#d9dee3"
 PANEL_INCHES = (4.6, 3.2)
 MAX_LABEL = 24
-STYLE = {
+STYLE: dict[Any, Any] = {
     "font.size": 9,
     "text.color": INK,
     "axes.titlesize": 10,
@@ -27,6 +28,9 @@ STYLE = {
     "grid.linewidth": 0.6,
     "legend.frameon": False,
     "legend.fontsize": 8,
+    "axes.formatter.limits": (-2, 4),
+    "svg.fonttype": "none",
+    "svg.hashsalt": "kan2hls",
 }
 
 # Draws one chart. A file sets panels side by side; the page lets each flow to fit the screen.
@@ -48,8 +52,7 @@ def image(figure: Figure, format: str) -> bytes:
     """Return a PNG or SVG file, the same bytes for the same figure."""
     file = io.BytesIO()
     metadata = dict.fromkeys(("Date", "Creator", "Type", "Format")) if format == "svg" else None
-    settings = {"svg.fonttype": "none", "svg.hashsalt": "kan2hls"}
-    with rc_context(STYLE | settings), warnings.catch_warnings():
+    with rc_context(STYLE), warnings.catch_warnings():
         # The browser draws an SVG's text, in any script.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(file, format=format, dpi=150, metadata=metadata)

@@ -48,7 +48,7 @@ def network_figure(model: Model) -> Figure:
     layers, names = _layers(model), _names(model)
     weights = [edges.strength.sum(axis=1) for edges in layers] + [np.ones(len(names[-1]))]
     shown = [_strongest(weight, MAX_NODES) for weight in weights]
-    boxes = [min(np.count_nonzero(e.strength), MAX_BOXES) * e.curved for e in layers]
+    boxes = [min(int(np.count_nonzero(e.strength)), MAX_BOXES) * e.curved for e in layers]
     height = max(1.2, max(map(len, shown)) * NODE_PITCH, max(boxes) * (BOX[1] + GAP))
     places = [
         {node: np.array([level * LAYER_PITCH, y]) for node, y in _column(nodes, height)}
@@ -81,18 +81,22 @@ def edge_figures(model: Model) -> list[Figure]:
 
 
 def _layers(model: Model) -> list[Edges]:
-    network, result = model.forms["float"].network, []
+    network = model.forms["float"].network
     values = network.trace(model.schema.encode(model.vectors))
-    for layer, inputs in zip(network.layers, values, strict=False):
+    result: list[Edges] = []
+    for layer, inputs in reversed(list(zip(network.layers, values, strict=False))):
         x = np.linspace(inputs.min(axis=0), inputs.max(axis=0), CURVE_POINTS, axis=1)
-        both = np.array([edge_values(layer, *edge) for edge in enumerate(np.hstack([x, inputs.T]))])
-        deviation = np.ptp(both[:, :, :CURVE_POINTS], axis=2) * 1e-3
-        deviation += both[:, :, CURVE_POINTS:].std(axis=2) * (deviation > 0)
+        y = np.array([edge_values(layer, source, row) for source, row in enumerate(x)])
+        on_rows = np.array([edge_values(layer, source, row) for source, row in enumerate(inputs.T)])
+        centred = on_rows - np.median(on_rows, axis=2, keepdims=True)
+        strength = (abs(centred).mean(axis=2) + 1e-3 * np.ptp(y, axis=2)) * (np.ptp(y, axis=2) > 0)
         nodes = np.arange(len(layer.bias))
         for node, group in enumerate(layer.groups or ()):
             nodes[list(group)] = node
-        strength = deviation / (deviation.max() or 1)
-        result.append(Edges(layer, x, both[:, :, :CURVE_POINTS], strength, nodes))
+        if layer.groups and result:
+            # A factor's own scale means nothing: it matters as much as its product does.
+            strength *= result[0].strength.sum(axis=1)[nodes] / strength.sum(axis=0).clip(1e-300)
+        result.insert(0, Edges(layer, x, y, strength / (strength.max() or 1), nodes))
     return result
 
 
@@ -125,7 +129,7 @@ def _draw_edges(
     ]
     pairs.sort(key=lambda pair: -edges.strength[pair])
     ends = {(i, j): (sources[i], targets[edges.nodes[j]]) for i, j in pairs}
-    boxed = sorted(pairs[: MAX_BOXES * edges.curved], key=lambda pair: -sum(ends[pair])[1])
+    boxed = sorted(pairs[: MAX_BOXES * edges.curved], key=lambda pair: -np.add(*ends[pair])[1])
     middle = next(iter(sources.values()))[0] + LAYER_PITCH / 2
     centres = {pair: np.array([middle, y]) for pair, y in _column(boxed, height)}
     lines, colours, alphas, half = [], [], [], BOX * [0.5, 0]
@@ -213,7 +217,7 @@ def _drawing(draw: Panel, x: tuple[float, float], y: tuple[float, float]) -> Fig
     return result
 
 
-def _strongest(weights: Floats, count: int) -> list[int]:
+def _strongest(weights: np.ndarray, count: int) -> list[int]:
     return sorted(np.argsort(-weights, kind="stable")[:count].tolist())
 
 

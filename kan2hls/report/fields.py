@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,13 +24,16 @@ def field_panels(model: Model) -> list[list[Panel]]:
     if f"axis {names[0]}" not in model.reference:
         return []
     axes = [model.reference[f"axis {name}"] for name in names]
-    cut = (*[slice(None)] * len(axes[:2]), *(len(axis) // 2 for axis in axes[2:]))
-    grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)[cut]
+    middles = [len(axis) // 2 for axis in axes[2:]]
+    plane: tuple[Any, ...] = (..., *middles)
+    grid = np.stack(np.meshgrid(*axes, indexing="ij"))[plane]
     values = {
-        name: predict(model.schema, form, grid.reshape(-1, len(axes))).reshape(*grid.shape[:-1], -1)
+        name: predict(model.schema, form, grid.reshape(len(axes), -1).T).reshape(
+            *grid.shape[1:], -1
+        )
         for name, form in model.forms.items()
     }
-    held = [f"{name} = {x[i]:.3g}" for name, x, i in zip(names[2:], axes[2:], cut[2:], strict=True)]
+    held = [f"{name} = {x[i]:.3g}" for name, x, i in zip(names[2:], axes[2:], middles, strict=True)]
     where = f" at {', '.join(held)}" if held else ""
     draw = partial(_map, axes[:2], names[:2])
 
@@ -38,7 +42,7 @@ def field_panels(model: Model) -> list[list[Panel]]:
         yield partial(draw, f"{field}{where}", solution, solution)
         base, against = solution, "float"
         if known is not None:
-            base, against = known[cut], "reference"
+            base, against = known[plane], "reference"
             yield partial(draw, f"{field}, reference", base, solution)
         for name in ("float", "fixed"):
             if name in values and name != against:
@@ -51,7 +55,7 @@ def field_panels(model: Model) -> list[list[Panel]]:
 def line_panels(model: Model) -> list[Panel]:
     """Return the solution along each line that has published points, as the cavity's centres do."""
     keys = (key for key in model.reference if key.startswith("line "))
-    return [partial(_line, model, *key.split(" ", 2)[1:], model.reference[key]) for key in keys]
+    return [partial(_line, model, key) for key in keys]
 
 
 def _map(
@@ -79,10 +83,11 @@ def _map(
     colours = "RdBu_r" if like is None else "viridis"
     mesh = axes.pcolormesh(*points, values.T, cmap=colours, vmin=low, vmax=high, rasterized=True)
     axes.set(ylabel=names[1], xlim=points[0][[0, -1]], ylim=points[1][[0, -1]])
-    axes.figure.colorbar(mesh).formatter.set_powerlimits((-2, 4))
+    axes.figure.colorbar(mesh)
 
 
-def _line(model: Model, field: str, source: str, published: Floats, axes: Axes) -> None:
+def _line(model: Model, key: str, axes: Axes) -> None:
+    (_, field, source), published = key.split(" ", 2), model.reference[key]
     names, points = [column.name for column in model.schema.columns], published[:, :-1]
     along = int(np.ptp(points, axis=0).argmax())
     line = np.linspace(points.min(axis=0), points.max(axis=0), LINE_POINTS)

@@ -47,7 +47,7 @@ def typeset(schema: Schema, form: Form) -> list[list[str]]:
 
 
 def _pieces(node: Node, printer: _Printer) -> list[str]:
-    pieces = []
+    pieces: list[str] = []
     for part in node.parts:
         negative = part.could_extract_minus_sign()
         sign = "&minus;" if negative else "+" if pieces else ""

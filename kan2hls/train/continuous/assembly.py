@@ -95,7 +95,7 @@ def _products(plan: Plan, wanted: Grids, prices: Floats) -> tuple[Layer, Grids]:
         factors = {first: Grid(step), second: Grid(exact / step)}
         grids |= {member: factors[member] for member in members}
     nodes = np.arange(len(grids))
-    wires = tuple(Dense(node[None], node[None], np.ones((1, 1))) for node in nodes)
+    wires = tuple(Dense(node, node, np.ones((1, 1))) for node in nodes[:, None])
     layer = Layer(wires, np.zeros(len(nodes)), tuple(groups), np.array(shifts), _clamp(wanted))
     return layer, grids
 

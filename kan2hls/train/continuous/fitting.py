@@ -164,7 +164,7 @@ def _rms(differences: Floats) -> Floats:
 def _spread_out(schema: Schema, values: Floats, rng: np.random.Generator) -> Floats:
     """Return rows in random order: a sample of many, or few with copies that are moved a little."""
     if len(values) >= MIN_ROWS:
-        extremes = [pick(np.nan_to_num(values), axis=0) for pick in (np.argmin, np.argmax)]
+        extremes = [pick(cells) for cells in values.T for pick in (np.nanargmin, np.nanargmax)]
         sample = np.union1d(rng.permutation(len(values))[:MAX_ROWS], extremes)
         return values[rng.permutation(sample)]
     copies = values[rng.integers(len(values), size=MIN_ROWS - len(values))]

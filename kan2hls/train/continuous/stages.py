@@ -59,7 +59,7 @@ def stages(schema: Schema, network: Network, row: Floats) -> list[Stage]:
     # Nodes that depend on no column are constants, and join the bias.
     constants = [
         edge_values(layers[0], source, nodes[depth][:, source])[:, 0]
-        for source in np.flatnonzero(~reach.any(axis=1))
+        for source in np.flatnonzero(~reach.any(axis=1)).tolist()
     ]
     result = list(_split(layers[0], curves, layers[0].bias + sum(constants)))
     for width, layer in zip(network.shape[depth + 1 :], layers[1:], strict=False):

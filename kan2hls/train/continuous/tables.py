@@ -123,30 +123,12 @@ def choose(
 
     For each sum: its weight (0 if it is unused), its step, and whether it adds several edges.
     """
-    targets, layouts = options.targets, options.layouts
-    weights, steps, summed = weights[targets], steps[targets], summed[targets]
-    cells, degree, depth = np.array([(s.cells, s.degree, s.depth) for s in layouts]).T[:, :, None]
-    table = np.interp(options.period, list(BIT_LUTS), list(BIT_LUTS.values()))
-    # A table that leaves an input of its LUTs free shares them with its adder.
-    constant = np.where(
-        (summed | (degree > 0)) & (options.period < 2**LUT_INPUTS), 0.3 * table, table
+    targets, layouts, edges = options.targets, options.layouts, np.arange(len(options.targets))
+    loss, exponent, fraction = _losses(
+        options, weights[targets], steps[targets], summed[targets], dsp_luts
     )
-    constant = constant + summed + (degree > 0)
-    roundings = 1 + 1.1 * degree
-    ideal = best_step(weights * roundings, constant + degree * (table + 0.5))
-    exponent = np.round(np.log2(ideal / steps)).clip(min=-MAX_BITS / 2)
-    step = steps * 2**exponent
-    bits = np.ceil(np.log2(options.spans / step + 0.75)).clip(min=0)
-    fraction = np.round(-np.log2(best_step(weights * options.tilt, 1))).clip(1, 16) * (degree > 0)
-    products = np.where(bits[1:] + fraction < DSP_MIN_BITS, 1.5 * bits[1:] * fraction, dsp_luts)
-    luts = constant * bits[0] + (table * bits[1:] + products).sum(axis=0) + (degree > 1) * bits[1]
-    noise = (cells + degree > 1) * roundings * step**2 + options.tilt / 4**fraction
-    loss = luts + weights * (options.error + noise / 12)
-    loss[depth[:, 0] > MAX_BITS] = np.inf
-
     # The edges share one search for the segment, and the source is saved if none is left.
-    edges = np.arange(len(targets))
-    best, least = np.zeros(len(targets), dtype=int), loss[0].sum() - node.luts
+    best, least = np.zeros_like(edges), loss[0].sum() - node.luts
     even = np.array([layout.breaks == EVEN for layout in layouts])
     for breaks in dict.fromkeys(layout.breaks for layout in layouts):
         allowed = even | [layout.breaks == breaks for layout in layouts]
@@ -157,6 +139,36 @@ def choose(
         Choice(int(t), layouts[b], int(exponent[b, e]), int(fraction[b, e]), options.drift[b, e])
         for e, (t, b) in enumerate(zip(targets, best, strict=True))
     ]
+
+
+def _losses(
+    options: Options, weights: Floats, steps: Floats, summed: np.ndarray, dsp_luts: int
+) -> tuple[Floats, Floats, Floats]:
+    """Return LUTs + weight * error, at the best exponent and fraction bits: (layouts, edges)."""
+    shapes = [(layout.cells, layout.degree, layout.depth) for layout in options.layouts]
+    cells, degree, depth = np.transpose(shapes)[:, :, None]
+
+    # The LUTs of one bit. A table that leaves an input free shares its LUTs with its adder.
+    table_bit = np.interp(options.period, list(BIT_LUTS), list(BIT_LUTS.values()))
+    adders = summed.astype(int) + (degree > 0)
+    shared = (adders > 0) & (options.period < 2**LUT_INPUTS)
+    constant_bit = np.where(shared, 0.3, 1) * table_bit + adders
+
+    # The constant is rounded, and so is each product and, with less effect, its coefficient.
+    roundings = 1 + 1.1 * degree
+    ideal = best_step(weights * roundings, constant_bit + degree * (table_bit + 0.5))
+    exponent = np.round(np.log2(ideal / steps)).clip(min=-MAX_BITS / 2)
+    step = steps * 2**exponent
+    fraction = np.round(-np.log2(best_step(weights * options.tilt, 1))).clip(1, 16) * (degree > 0)
+    noise = (cells + degree > 1) * roundings * step**2 + options.tilt / 4**fraction
+
+    constant, *slopes = np.ceil(np.log2(options.spans / step + 0.75)).clip(min=0)
+    luts = constant_bit * constant + (degree > 1) * slopes[0]
+    for bits in slopes:
+        multiplier = np.where(bits + fraction < DSP_MIN_BITS, 1.5 * bits * fraction, dsp_luts)
+        luts += table_bit * bits + multiplier * (bits > 0)
+    loss = luts + weights * (options.error + noise / 12)
+    return np.where(depth > MAX_BITS, np.inf, loss), exponent, fraction
 
 
 def sample(curves: Curves, low: float, span: float, layout: Layout) -> Floats:
