@@ -60,11 +60,11 @@ def predict(
 
 def formulas(model: Model, format: str = "text") -> str:
     """Return the symbolic form in raw units, as text, LaTeX or Python."""
-    from kan2hls.symbolic import printing
+    from kan2hls.symbolic.printing import formulas as written
 
     if model.kind == "mlp":
         raise InputError("An MLP has no symbolic form. Train a KAN for formulas.")
-    return printing.formulas(model.schema, model.form("symbolic"), format)
+    return written(model.schema, model.form("symbolic"), format)
 
 
 def choose(
