@@ -1,6 +1,7 @@
 """A layer seen edge by edge, whatever terms each edge is the sum of."""
 
 from dataclasses import fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -66,7 +67,7 @@ def keep_edges(layer: Layer, mask: np.ndarray) -> tuple[FloatTerm, ...]:
                 constants = {"weights": (term.weights * kept)[:, columns]}
             else:
                 constants = {"coefficients": (term.coefficients * kept[..., None])[:, columns]}
-            term = replace(term, targets=term.targets[columns], **constants)  # type: ignore[arg-type]
+            term = replace(term, targets=term.targets[columns], **constants)
             term = _take(term, np.flatnonzero(kept.any(axis=1)))
         if term.parameters:
             terms.append(term)
@@ -75,7 +76,7 @@ def keep_edges(layer: Layer, mask: np.ndarray) -> tuple[FloatTerm, ...]:
 
 def _take(term: FloatTerm, rows: Ints) -> FloatTerm:
     """Return the part of a term that belongs to some entries of its `sources`."""
-    arrays = {
+    arrays: dict[str, Any] = {
         field.name: value[rows]
         for field in fields(term)
         if isinstance(value := getattr(term, field.name), np.ndarray)

@@ -28,7 +28,7 @@ class Choice:
     def uses(self, layer: int) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """Return for each function that a layer uses the edge and the number of every use."""
         found: dict[str, list[tuple[int, int]]] = {}
-        for edge in np.flatnonzero(self.curves.layer == layer):
+        for edge in np.flatnonzero(self.curves.layer == layer).tolist():
             for use in range(self.shapes[edge].uses):
                 found.setdefault(self.shapes[edge].function, []).append((edge, use))
         return {

@@ -54,7 +54,7 @@ def with_clamps(network: Network, features: Floats) -> Network:
     ):
         given = clamps[index] or Clamp.unbounded(nodes.shape[1])
         low, high = given.low.copy(), given.high.copy()
-        for source in np.flatnonzero(spline_mask(layer, nodes.shape[1]).any(axis=1)):
+        for source in np.flatnonzero(spline_mask(layer, nodes.shape[1]).any(axis=1)).tolist():
             # The inputs' own clamp is the model's stated range.
             if index or not np.isfinite(high[source] - low[source]):
                 wanted = _safe_range(layer, source, nodes[:, source])
@@ -73,7 +73,7 @@ def sample(network: Network, features: Floats, sensitivities: list[Floats]) -> C
         zip(network.layers, network.trace(features), strict=False)
     ):
         mask, clamp = spline_mask(layer, nodes.shape[1]), clamps[index]
-        for source in np.flatnonzero(mask.any(axis=1)):
+        for source in np.flatnonzero(mask.any(axis=1)).tolist():
             assert clamp, "with_clamps bounds what a spline reads"
             low, high, rows = clamp.low[source], clamp.high[source], nodes[:, source]
             usual = np.quantile(rows, np.linspace(0, 1, POINTS // 2), method="nearest")

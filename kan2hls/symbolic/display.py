@@ -27,14 +27,14 @@ def readable(schema: Schema, form: Form) -> list[Node]:
     """Return the nodes from the raw columns to the outputs, or to a score for each class."""
     network = form.network
     network = replace(network, layers=tuple(map(_without_dust, network.layers)))
-    piecewise = spline_mask(network.layers[0], network.inputs).any(axis=1)
+    piecewise = set(np.nonzero(spline_mask(network.layers[0], network.inputs))[0])
     defined, inputs = [], []
     for index, (feature, name) in enumerate(
         zip(schema.features, feature_names(schema), strict=True)
     ):
         column, (low, high) = schema.columns[feature.column], bounds(network.clamp, index)
         raw, symbol = Symbol(quoted(column.name), real=True), Symbol(name, real=True)
-        if feature.kind == "number" and _well_scaled(column) and not piecewise[index]:
+        if feature.kind == "number" and _well_scaled(column) and index not in piecewise:
             limits = (end * column.spread + column.center for end in (low, high))
             if (node := Node(raw, (raw,), *limits)).clamped:
                 defined.append(node)
@@ -101,7 +101,8 @@ def _without_dust(layer: Layer) -> Layer:
 
 def _tidy(parts: tuple[Expr, ...]) -> tuple[Expr, ...]:
     """Return a sum as rounded terms, with the constant first."""
-    constant, terms = sympy.S.Zero, []
+    constant = sympy.S.Zero
+    terms: list[Expr] = []
     for part in parts:
         if not part.has(sympy.Piecewise):
             part = part.replace(sympy.sin, _wave)

@@ -11,8 +11,9 @@ from kan2hls.data.dataset import Dataset
 from kan2hls.model.arrays import Floats
 from kan2hls.model.network import Network
 
-# A classifier may change its answer on this share of the rows.
-DISAGREEMENT = 0.005
+# A classifier may change its answer on a share of the rows, within these limits. Where it often
+# errs, as many changes help as harm; the more rows there are, the more surely they cancel.
+DISAGREEMENTS, DISAGREEMENT_PER_ROW = (0.005, 0.02), 5e-7
 # Scores are scaled so that the winner's median lead is this, whatever loss trained them.
 MEDIAN_LEAD = 5.0
 # A continuous output may move by a share of its own error, within these shares of its spread.
@@ -29,7 +30,11 @@ class Likeness:
     outputs: Floats  # (outputs, n)
     unit: Floats  # (outputs, 1)
     weights: Floats  # (n,), summing to 1
-    classifier: bool
+    disagreement: float  # that a classifier is allowed; 0 for continuous outputs
+
+    @property
+    def classifier(self) -> bool:
+        return self.disagreement > 0
 
     def loss(self, outputs: Tensor, rows: slice) -> Tensor:
         """Return the part of the squared distance, or of twice the divergence, in some rows."""
@@ -60,7 +65,7 @@ class Likeness:
             return 1.0
         chances = self._chances(self.outputs)
         doubt = (1 - (chances**2).sum(axis=0)) / 2 @ self.weights
-        return float(DISAGREEMENT**2 / max(doubt, DISAGREEMENT))
+        return float(self.disagreement**2 / max(doubt, self.disagreement))
 
     def distance(self, network: Network) -> float:
         """Return how far a Network is from the float form, where 1 is as far as is allowed."""
@@ -71,7 +76,7 @@ class Likeness:
             return float(np.sqrt(((outputs - self.outputs) / self.unit) ** 2 @ self.weights).max())
         # The chance that moves between classes is a smooth measure of the answers that change.
         moved = abs(self._chances(outputs) - self._chances(self.outputs)).sum(axis=0) / 2
-        return float(moved @ self.weights / DISAGREEMENT)
+        return float(moved @ self.weights / self.disagreement)
 
     def _scaled(self, outputs: Tensor) -> Tensor:
         scaled = outputs / torch.tensor(self.unit)
@@ -94,7 +99,11 @@ def likenesses(
     if schema.classes:
         scores = np.sort(np.pad(outputs, ((0, 0), (outputs.shape[1] == 1, 0))), axis=1)
         unit = np.median(scores[:, -1] - scores[:, -2], keepdims=True) / MEDIAN_LEAD
+        wrong = np.mean(choose_class(outputs) != train.targets)
+        wanted = min(ERROR_SHARE * wrong, DISAGREEMENT_PER_ROW * len(dataset.train))
+        disagreement = float(np.clip(wanted, *DISAGREEMENTS))
     else:
+        disagreement = 0.0
         errors = np.sqrt(np.mean((outputs - train.targets) ** 2, axis=0))
         unit = np.clip(ERROR_SHARE * errors, *np.outer(SPREAD_SHARES, train.targets.std(axis=0)))
     unit = np.where(unit > 0, unit, 1)[:, None]
@@ -108,7 +117,7 @@ def likenesses(
         if schema.classes:
             answers = choose_class(outputs)
             weights = np.bincount(answers)[answers] ** -0.5  # a rare class counts for more
-        return Likeness(features, outputs.T, unit, weights / weights.sum(), bool(schema.classes))
+        return Likeness(features, outputs.T, unit, weights / weights.sum(), disagreement)
 
     count = max(TUNING_ROWS[0], 100 * edges)
     return (

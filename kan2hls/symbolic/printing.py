@@ -101,6 +101,9 @@ def _latex(schema: Schema, form: Form) -> str:
 
 
 class _Python(NumPyPrinter):
+    def _print_Symbol(self, symbol: Symbol) -> str:
+        return symbol.name
+
     def _print_Float(self, number: sympy.Float) -> str:
         return repr(float(number))
 

@@ -59,7 +59,7 @@ def tune(network: Network, choice: Choice, likeness: Likeness) -> Choice:
     def loss_and_gradient(flat: Floats) -> tuple[float, Floats]:
         point = torch.tensor(flat, requires_grad=True)
         constants = constants_at(point)
-        held, total = constants.detach().requires_grad_(), ANCHOR * flat @ flat
+        held, total = constants.detach().requires_grad_(), float(ANCHOR * flat @ flat)
         for first in range(0, inputs.shape[1], size):
             rows = slice(first, first + size)
             x = inputs[:, rows]
@@ -87,7 +87,7 @@ class _Fixed:
         mask = edge_mask(layer, len(x)) & moving
         self.sources, self.targets = map(torch.tensor, np.nonzero(mask))
         tangents = [np.empty((0, x.shape[1]))]
-        for source in np.flatnonzero(mask.any(axis=1)):
+        for source in np.flatnonzero(mask.any(axis=1)).tolist():
             step = 1e-6 * np.ptp(x[source]) + 1e-12
             with np.errstate(invalid="ignore"):
                 above, below = (edge_values(layer, source, x[source] + s) for s in (step, -step))

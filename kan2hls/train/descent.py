@@ -26,7 +26,7 @@ PROGRESS = 0.01
 # Divided by the number of rows. A model that overfits is trained again with the next.
 PENALTIES = (0.5, 2.0, 8.0, 32.0)
 # A layer this narrow often settles in a poor arrangement, which its first steps already betray.
-NARROW, STARTS, START_STEPS = 3, 6, 50
+NARROW, STARTS, START_STEPS = 4, 6, 50
 
 
 @dataclass(eq=False)
@@ -56,10 +56,8 @@ class Run:
 
 def descend(objective: Objective, epochs: int, random: np.random.Generator) -> Run:
     """Return the run with the lowest validation loss."""
-    train, validation = objective.dataset.train, objective.dataset.validation
-    batches = objective.batches(train, BATCH_ROWS, random)
-    sample = random.permutation(len(validation))[: objective.block_rows]
-    held_out = objective.expand(validation.take(sample))
+    train = objective.dataset.train
+    batches, held_out = objective.batches(train, BATCH_ROWS, random), objective.held_out(random)
     start = _start(objective, batches, random)
     best = _run(objective, start, PENALTIES[0], batches, held_out, epochs)
     if best.diverged:

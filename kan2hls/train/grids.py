@@ -41,7 +41,7 @@ def input_basis(grid: Grid, sample: Floats, clamp: Clamp, inputs: Ints) -> Basis
     for index in inputs:
         ordered = np.sort(sample[:, index])
         values = ordered[np.linspace(0, len(ordered) - 1, 257).round().astype(int)]
-        even = np.linspace(*np.quantile(np.unique(values), [0.01, 0.99]), len(levels))
+        even = np.interp(levels, [0, 1], np.quantile(np.unique(values), [0.01, 0.99]))
         breaks = EVEN_SHARE * even + (1 - EVEN_SHARE) * np.quantile(values, levels)
         breaks[[0, -1]] = clamp.low[index], clamp.high[index]
         knots.append(splines.extend(breaks, grid.order))

@@ -16,8 +16,9 @@ from kan2hls.model.network import Clamp, Network
 from kan2hls.train.networks import Stack
 
 # A larger design is computed one random block of rows at a time, each used for a few passes.
-BLOCK_VALUES = 2**25
+BLOCK_VALUES = 2**26
 BLOCK_PASSES = 3
+HELD_OUT_ROWS = 2**15
 
 Batch = tuple[Tensor, Tensor]  # the design (n, width), and the targets (n,) or (n, outputs)
 
@@ -51,6 +52,12 @@ class Objective:
         if schema.classes:
             return design, self._tensor(rows.targets, torch.int64)
         return design, self._tensor((rows.targets - self.center) / self.spread)
+
+    def held_out(self, random: np.random.Generator) -> Batch:
+        """Return the validation rows, or as many as tell the loss well enough."""
+        rows = self.dataset.validation
+        chosen = random.permutation(len(rows))[: min(self.block_rows, HELD_OUT_ROWS)]
+        return self.expand(rows.take(chosen))
 
     def batches(self, rows: Rows, size: int, random: np.random.Generator) -> Iterator[Batch]:
         """Yield shuffled batches of about `size` rows, without end."""

@@ -32,7 +32,9 @@ def prune(dataset: Dataset, network: Network) -> Network:
         allowed = np.minimum(SPREAD_SHARE * outputs.std(axis=0), ERROR_SHARE * errors)
     if not allowed.all():
         return network
-    means, scores = _rank(network, features[:RANKED_ROWS], outputs.std(axis=0) / allowed)
+    extremes = [features.argmin(axis=0), features.argmax(axis=0)]
+    ranked_rows = np.union1d(np.arange(min(count, RANKED_ROWS)), extremes)
+    means, scores = _rank(network, features[ranked_rows], outputs.std(axis=0) / allowed)
     masks = [edge_mask(*pair) for pair in zip(network.layers, network.shape, strict=False)]
     ranked = np.concatenate([score[mask] for score, mask in zip(scores, masks, strict=True)])
 

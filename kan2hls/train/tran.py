@@ -58,7 +58,7 @@ def descend(objective: Objective, epochs: int, squared: bool, random: np.random.
         return optimiser.step(gradient)
 
     run, batches = Run(start, start), objective.batches(train, size, random)
-    held_out = objective.expand(objective.dataset.validation.take(slice(objective.block_rows)))
+    held_out = objective.held_out(random)
     for _ in track(range(epochs), "Training"):
         losses = [step(next(batches)) for _ in range(ceil(len(train) / size))]
         if not run.record(float(np.mean(losses)), loss(held_out).item()):
