@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 FORMULA = re.compile(r"[\t\r]|\s*[-+=@]")
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
@@ -18,6 +19,6 @@ def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Return a CSV file with its text guarded. None becomes an empty cell."""
     file = io.StringIO()
     writer = csv.writer(file, lineterminator="\n")
-    for row in (header, *rows):
+    for row in chain([header], rows):
         writer.writerow(as_text(cell) if isinstance(cell, str) else cell for cell in row)
     return file.getvalue()

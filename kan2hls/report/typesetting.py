@@ -4,7 +4,7 @@ import html
 import re
 from xml.dom.minidom import Element
 
-from sympy import Symbol
+from sympy import Piecewise, Symbol, true
 from sympy.printing.mathml import MathMLPresentationPrinter
 
 from kan2hls.model.model import Form
@@ -28,17 +28,24 @@ class _Printer(MathMLPresentationPrinter):
     def _print_Symbol(self, symbol: Symbol, style: str = "plain") -> Element:
         """SymPy's own would write a name as it stands, markup included."""
         if not (match := SUBSCRIPTED.fullmatch(symbol.name)):
-            return self._name(symbol.name)
+            return self._element("mi", symbol.name)
         letter, *indices = filter(None, match.groups())
-        subscripted = self.dom.createElement("msub")
-        subscripted.appendChild(self._name(letter))
-        subscripted.appendChild(self._name(",".join(indices)))
-        return subscripted
+        return self._element("msub", *(self._element("mi", s) for s in (letter, ",".join(indices))))
 
-    def _name(self, text: str) -> Element:
-        name = self.dom.createElement("mi")
-        name.appendChild(self.dom.createTextNode(html.escape(text)))
-        return name
+    def _print_Piecewise(self, cases: Piecewise) -> Element:
+        rows = []
+        for value, condition in cases.args:
+            when = self._element("mtext", "else") if condition is true else self._print(condition)
+            cells = (self._element("mtd", cell) for cell in (self._print(value), when))
+            rows.append(self._element("mtr", *cells))
+        return self._element("mrow", self._element("mo", "{"), self._element("mtable", *rows))
+
+    def _element(self, tag: str, *children: Element | str) -> Element:
+        element = self.dom.createElement(tag)
+        for child in children:
+            node = self.dom.createTextNode(html.escape(child)) if isinstance(child, str) else child
+            element.appendChild(node)
+        return element
 
 
 def typeset(schema: Schema, form: Form) -> list[list[str]]:

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from kan2hls.report.render import render
+from kan2hls.report.typesetting import typeset
 from tests.support.reports import AWKWARD, classifier, exported
 
 
@@ -58,3 +59,9 @@ def test_formulas_are_mathml_in_which_names_stay_text(page):
     assert not tags & {"script", "mfenced"}
     assert "sin" in page.text
     assert AWKWARD[0] in page.text
+
+
+def test_an_edge_that_stays_a_spline_is_a_table_of_cases():
+    model = classifier()
+    last = Page("".join(typeset(model.schema, model.forms["float"])[-1]))
+    assert [tag for tag, _ in last.tags].count("mtable") == last.text.count("else") == 2
