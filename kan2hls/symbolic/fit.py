@@ -42,14 +42,17 @@ def _search(
     allowance, known = tuning.allowance, candidates.polynomials(edges)
     quintics = known[-1].losses
 
+    def measure(result: Network) -> float:
+        return max(tuning.distance(result), checking.distance(result))
+
     def attempt(budget: float, piecewise: bool) -> tuple[Network, float, float]:
         """Return a Network, its distance, and the budget that would have brought that to 0.8."""
         choice = choose(edges, known, budget, piecewise)
         result = choice.apply(network)
-        distance = checking.distance(result)
+        distance = measure(result)
         if len(choice.curves) and distance > EXACT:
             tuned = tune(network, choice, tuning).apply(network)
-            if (after := checking.distance(tuned)) < distance:
+            if (after := measure(tuned)) < distance:
                 result, distance = tuned, after
         return result, distance, choice.loss * max(0.8 / max(distance, 0.8), 0.1) ** 2
 

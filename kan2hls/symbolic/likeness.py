@@ -105,7 +105,10 @@ def likenesses(
     else:
         disagreement = 0.0
         errors = np.sqrt(np.mean((outputs - train.targets) ** 2, axis=0))
-        unit = np.clip(ERROR_SHARE * errors, *np.outer(SPREAD_SHARES, train.targets.std(axis=0)))
+        # A PDE's training points crowd into its corners, where they overstate the spread.
+        spreads = train.targets.std(axis=0), held.targets.std(axis=0)
+        spread = np.where(spreads[1] > 0, np.minimum(*spreads), spreads[0])
+        unit = np.clip(ERROR_SHARE * errors, *np.outer(SPREAD_SHARES, spread))
     unit = np.where(unit > 0, unit, 1)[:, None]
 
     def likeness(features: Floats, least: int) -> Likeness:
