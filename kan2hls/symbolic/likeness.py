@@ -11,9 +11,6 @@ from kan2hls.data.dataset import Dataset
 from kan2hls.model.arrays import Floats
 from kan2hls.model.network import Network
 
-# A classifier may change its answer on a share of the rows, within these limits. Where it often
-# errs, as many changes help as harm; the more rows there are, the more surely they cancel.
-DISAGREEMENTS, DISAGREEMENT_PER_ROW = (0.005, 0.02), 5e-7
 # Scores are scaled so that the winner's median lead is this, whatever loss trained them.
 MEDIAN_LEAD = 5.0
 # A continuous output may move by a share of its own error, within these shares of its spread.
@@ -100,8 +97,7 @@ def likenesses(
         scores = np.sort(np.pad(outputs, ((0, 0), (outputs.shape[1] == 1, 0))), axis=1)
         unit = np.median(scores[:, -1] - scores[:, -2], keepdims=True) / MEDIAN_LEAD
         wrong = np.mean(choose_class(outputs) != train.targets)
-        wanted = min(ERROR_SHARE * wrong, DISAGREEMENT_PER_ROW * len(dataset.train))
-        disagreement = float(np.clip(wanted, *DISAGREEMENTS))
+        disagreement = _disagreement(len(dataset.train), float(wrong))
     else:
         disagreement = 0.0
         errors = np.sqrt(np.mean((outputs - train.targets) ** 2, axis=0))
@@ -127,6 +123,16 @@ def likenesses(
         likeness(known[:count], TUNING_ROWS[0]),
         likeness(schema.encode(held.values), CHECKING_ROWS[0]),
     )
+
+
+def _disagreement(rows: int, wrong: float) -> float:
+    """Return the share of its answers that a classifier may change.
+
+    Where a model often errs, changes help about as often as they harm, and over many rows they
+    cancel. On a small table, a single one is a point or two of accuracy.
+    """
+    least, most = 0.001 if rows < 1000 else 0.005, np.clip(rows * 5e-7, 0.005, 0.02)
+    return float(np.clip(ERROR_SHARE * wrong, least, most))
 
 
 def _neighbours(features: Floats, count: int, random: np.random.Generator) -> Floats:
