@@ -21,6 +21,8 @@ FEW = 10
 # A column is heavy-tailed if its standard deviation and its reach from the median are these
 # multiples of the spread of its middle half.
 HEAVY_DEVIATION, HEAVY_REACH = 3, 30
+# The share of distinct values that makes an identifier of a column with such a name.
+ID_SHARE = 0.95
 
 _ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|index|key|serial|row)|unnamed: 0)|.*[a-z]I[dD]")
 _DATE = r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{2,4})([T ].*)?"
@@ -175,12 +177,18 @@ def _number_column(
 
 
 def _is_identifier(name: str, numbers: Floats) -> bool:
-    """Whole numbers that never repeat, under such a name or too close together to be chance."""
+    """Whole numbers that hardly repeat under such a name, or never, though too close for chance.
+
+    Those that go in larger steps, such as 1000, 1005, 1010, are a sweep of a real input.
+    """
+    named = _ID_NAME.fullmatch(name)
     expected_repeats = len(numbers) ** 2 / (2 * np.ptp(numbers))
-    suspect = expected_repeats > 10 or _ID_NAME.fullmatch(name)
-    return bool(
-        suspect and (numbers == np.floor(numbers)).all() and len(np.unique(numbers)) == len(numbers)
-    )
+    if not (named or expected_repeats > 10) or (numbers != np.floor(numbers)).any():
+        return False
+    distinct = np.unique(numbers)
+    if named:
+        return len(distinct) > ID_SHARE * len(numbers)
+    return len(distinct) == len(numbers) and np.diff(distinct).min() == 1
 
 
 def _treatments(column: Column) -> list[str]:

@@ -38,15 +38,18 @@ def labelled_rows(table: Table, labels: Sequence[str]) -> Table:
     return replace(table, frame=table.frame[~absent], notes=(*table.notes, note))
 
 
-def infer_task(table: Table, labels: Sequence[str]) -> str:
-    """Words, two values, or a few whole numbers that repeat are classes."""
+def infer_task(table: Table, labels: Sequence[str], binary: bool = False) -> str:
+    """Words, two values, or a few whole numbers that repeat are classes.
+
+    With `binary`, the model has one output, so more than two numbers are a quantity.
+    """
     if len(labels) > 1:
         return "regress"
     if is_text(table, labels[0]):
         return "classify"
     remedy = "Correct that cell, or pass --task classify if it is a class."
     values = np.unique(table.numbers(labels[0], remedy))
-    few = len(values) <= min(MAX_INFERRED_CLASSES, len(table) / 3)
+    few = not binary and len(values) <= min(MAX_INFERRED_CLASSES, len(table) / 3)
     return "classify" if len(values) <= 2 or (few and (values % 1 == 0).all()) else "regress"
 
 

@@ -3,12 +3,14 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import median_high
 
+import pandas as pd
+
 from kan2hls.data.cells import NO_NUMBER
-from kan2hls.data.table import MAX_CLASSES
+from kan2hls.data.table import MAX_CLASSES, tidy_name
 
 Row = Sequence[str]
 
@@ -46,20 +48,36 @@ def find_separator(lines: Sequence[str]) -> str:
     return best if shares[best] > 0.3 else ","
 
 
-def find_layout(rows: Sequence[Row], header: bool | None) -> Layout:
-    """Find the header below any title. `header` says whether there is one, if that is known."""
+def find_layout(rows: Sequence[Row], header: bool | None, names: Collection[str] = ()) -> Layout:
+    """Find the header below any title.
+
+    `header` says whether there is one, if that is known, and `names` what it is expected to hold.
+    """
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     typical = median_high(count for count in filled if count)
     width = median_high(len(row) for row, count in zip(rows, filled, strict=True) if count)
     # A title fills fewer cells than the data, but so does a header that leaves a name out.
-    full, half_full = (
-        next(place for place, count in enumerate(filled) if count >= least)
-        for least in (typical, typical // 2 + 1)
-    )
-    for start in (full, half_full) if header is not False else ():
-        if _is_header(rows[start], rows[start + 1 : start + 1 + EVIDENCE_ROWS]):
+    fuller = [place for place, count in enumerate(filled) if count > typical // 2]
+    full = next(place for place in fuller if filled[place] >= typical)
+
+    def below(place: int) -> Sequence[Row]:
+        return rows[place + 1 : place + 1 + EVIDENCE_ROWS]
+
+    if header is not False:
+        wanted = {name.casefold() for name in names}
+        named = (place for place in fuller if wanted and wanted <= _folded(rows[place]))
+        if (start := next(named, None)) is not None and not any(
+            wanted <= _folded(row) for row in below(start)
+        ):
             return Layout(start, rows[start], width)
-    return Layout(half_full, rows[half_full] if header else None, width)
+        for start in (full, fuller[0]):
+            if _is_header(rows[start], below(start)):
+                return Layout(start, rows[start], width)
+    if header:
+        return Layout(fuller[0], rows[fuller[0]], width)
+    sparse = (place for place in range(fuller[0]) if filled[place] and len(rows[place]) == width)
+    start = next((place for place in sparse if _is_data(rows[place], below(place))), fuller[0])
+    return Layout(start, None, width)
 
 
 def measurements(rows: Sequence[Row], width: int) -> list[int]:
@@ -74,20 +92,50 @@ def measurements(rows: Sequence[Row], width: int) -> list[int]:
     ]
 
 
+def _folded(row: Row) -> set[str]:
+    return {tidy_name(cell).casefold() for cell in row}
+
+
 def _is_header(row: Row, below: Sequence[Row]) -> bool:
-    """A header has a word above numbers, or names that are not among the categories below."""
-    if len(row) > 2 and list(row) == [str(place) for place in range(len(row))]:
+    """A header has a word above numbers, or names that are not among the values below."""
+    counted = [str(place) for place in range(len(row))]
+    if len(row) > 2 and list(row) in (counted, ["", *counted[:-1]]):
         return True  # as pandas names columns that have no names
-    votes, numbers = [], False
+    votes, words, numbers, usual = [], 0, 0, 0
+    for name, cells in _columns(row, below):
+        if not _mostly_numeric(cells):
+            votes += [name not in cells] if len(set(cells)) <= len(cells) / 2 else []
+        elif _LOOKS_NUMERIC.fullmatch(name):
+            numbers += 1
+            usual += _within(name, cells)
+        else:
+            words += 1
+    if words:
+        return words >= usual
+    return sum(votes) > (len(votes) + usual) / 2 if votes else not numbers
+
+
+def _is_data(row: Row, below: Sequence[Row]) -> bool:
+    """Tell a row with many missing cells from a title."""
+    return all(
+        _LOOKS_NUMERIC.fullmatch(cell) if _mostly_numeric(cells) else cell in cells
+        for cell, cells in _columns(row, below)
+    )
+
+
+def _columns(row: Row, below: Sequence[Row]) -> Iterator[tuple[str, list[str]]]:
+    """Yield each cell that holds something, with those below it that do."""
     for place, name in enumerate(cell.strip() for cell in row):
-        if name in NO_NUMBER:
-            continue
-        cells = [other[place].strip() for other in below if place < len(other)]
-        cells = [cell for cell in cells if cell not in NO_NUMBER] or [name]
-        if sum(bool(_LOOKS_NUMERIC.fullmatch(cell)) for cell in cells) > len(cells) / 2:
-            if not _LOOKS_NUMERIC.fullmatch(name):
-                return True
-            numbers = True
-        elif len(set(cells)) <= len(cells) / 2:
-            votes.append(name not in cells)
-    return sum(votes) > len(votes) / 2 if votes else not numbers
+        if name not in NO_NUMBER:
+            cells = [other[place].strip() for other in below if place < len(other)]
+            yield name, [cell for cell in cells if cell not in NO_NUMBER] or [name]
+
+
+def _mostly_numeric(cells: Sequence[str]) -> bool:
+    return sum(bool(_LOOKS_NUMERIC.fullmatch(cell)) for cell in cells) > len(cells) / 2
+
+
+def _within(number: str, cells: Sequence[str]) -> bool:
+    """Tell whether a number lies in the range of a column's."""
+    first, *others = pd.to_numeric([cell.replace(",", ".") for cell in (number, *cells)], "coerce")
+    return any(other <= first for other in others) and any(other >= first for other in others)

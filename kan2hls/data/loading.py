@@ -1,5 +1,6 @@
 """The way in for any labelled data: a recipe's name, a table file, or a data frame."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +18,15 @@ def load(source: Any, options: DataOptions | None = None) -> Data:
     options = options or DataOptions()
     if isinstance(source, str) and source in RECIPES:
         return load_recipe(bundled("datasets") / f"{source}.yaml", options)
-    test_table = open_table(options.test_file, options) if options.test_file else None
+    tested = options.test_file is not None
+    test_table = open_table(options.test_file, options) if tested else None
     data = prepare(open_table(source, options), options, test_table)
     pyarrow.default_memory_pool().release_unused()  # the file's text, which training never needs
     return data
 
 
-def open_table(source: Any, options: DataOptions) -> Table:
+def open_table(source: Any, options: DataOptions, columns: Sequence[str] = ()) -> Table:
     """Read a file, or take a data frame or a matrix as it is."""
     if isinstance(source, str | Path):
-        return read_table(Path(source), options)
+        return read_table(Path(source), options, columns)
     return as_table(source)

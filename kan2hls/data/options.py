@@ -34,7 +34,7 @@ class DataOptions:
             raise InputError(f"--task is classify or regress, not {self.task!r}.")
         if self.test_size is not None and not 0 <= self.test_size < 1:
             raise InputError(f"--test-size is a fraction from 0 to below 1, not {self.test_size}.")
-        if self.test_file and self.test_size:
+        if self.test_file is not None and self.test_size:
             raise InputError("--test-file and --test-size both choose the test rows. Pass one.")
         try:
             b"text".decode(self.encoding or "utf-8", "ignore")

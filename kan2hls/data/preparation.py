@@ -34,7 +34,7 @@ def prepare(table: Table, options: DataOptions, test_table: Table | None = None)
     """Split a table's rows, and learn the schema from those for training."""
     labels = _labels(table, options)
     table = labelled_rows(table, labels)
-    task = options.task or infer_task(table, labels)
+    task = options.task or infer_task(table, labels, binary=options.verbatim)
     classes = learn_classes(table, labels) if task == "classify" else ()
     targets = read_targets(table, labels, classes)
 
@@ -119,9 +119,8 @@ def _times(table: Table, options: DataOptions) -> Ints | None:
     cells = _keys(table, options.time, "--time")
     name = str(cells.name)
     if is_text(table, name):
-        times = pd.to_datetime(cells, format="ISO8601", utc=True, errors="coerce").dt.tz_localize(
-            None
-        )
+        moments = pd.to_datetime(cells, format="ISO8601", utc=True, errors="coerce")
+        times = moments.dt.tz_localize(None)
     else:
         times = pd.Series(table.numbers(name), cells.index)
     if times.isna().any():

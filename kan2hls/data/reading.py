@@ -10,16 +10,16 @@ from pathlib import Path
 
 import charset_normalizer
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 from python_calamine import CalamineError, CalamineWorkbook
 
-from kan2hls.data.cells import NO_NUMBER, is_empty, text
+from kan2hls.data.cells import NO_NUMBER, holds_numbers
 from kan2hls.data.layout import Layout, Row, find_layout, find_separator, measurements
 from kan2hls.data.options import DataOptions
-from kan2hls.data.table import Table, as_table, check_size, column_names
+from kan2hls.data.table import Table, as_table, check_size
+from kan2hls.data.tidying import tidy_table
 from kan2hls.errors import InputError
 
 MAX_BYTES = 4 * 2**30
@@ -30,12 +30,13 @@ SAMPLE_ROWS = 1000
 BATCH_ROWS = 4096
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|mean|average):?")
 
 
-def read_table(path: Path, options: DataOptions) -> Table:
-    """Read a file, whose format follows from its first bytes, with the header, sheet or encoding
-    that `options` name."""
+def read_table(path: Path, options: DataOptions, columns: Sequence[str] = ()) -> Table:
+    """Read a file, whose format follows from its first bytes.
+
+    `columns` are the names that a trained model expects, which help to find the header.
+    """
     try:
         with path.open("rb") as file:
             signature = file.read(4)
@@ -45,9 +46,9 @@ def read_table(path: Path, options: DataOptions) -> Table:
         if signature == b"PAR1":
             table = _read_parquet(path)
         elif signature in _WORKBOOK_SIGNATURES:
-            table = _read_workbook(path, options)
+            table = _read_workbook(path, options, columns)
         else:
-            table = _read_text(path, options)
+            table = _read_text(path, options, columns)
     except UnicodeError as error:
         raise InputError(
             f"{path} is not text in one encoding. Save it as UTF-8, or pass --encoding."
@@ -67,7 +68,7 @@ def _read_parquet(path: Path) -> Table:
     return as_table(file.read().to_pandas(ignore_metadata=True), str(path))
 
 
-def _read_workbook(path: Path, options: DataOptions) -> Table:
+def _read_workbook(path: Path, options: DataOptions, columns: Sequence[str]) -> Table:
     """Read the sheet that the user names, or else the one with the most cells."""
     with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
@@ -82,14 +83,14 @@ def _read_workbook(path: Path, options: DataOptions) -> Table:
         [repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in row]
         for row in sheet.to_python(skip_empty_area=False)
     ]
-    layout = _layout(path, rows[:SAMPLE_ROWS], options)
+    layout = _layout(path, rows[:SAMPLE_ROWS], options, columns)
     batches = _batches(path, iter(rows[layout.rows_above :]), layout)
     chosen = len(book.sheet_names) > 1 and not options.sheet
     notes = [f"Read the sheet {sheet.name!r} (--sheet takes another)."] if chosen else []
-    return _table(path, batches, layout, ".", notes)
+    return tidy_table(str(path), batches, layout, ".", notes)
 
 
-def _read_text(path: Path, options: DataOptions) -> Table:
+def _read_text(path: Path, options: DataOptions, columns: Sequence[str]) -> Table:
     with pa.input_stream(path) as stream:
         start = stream.read(SAMPLE_BYTES)
     if len(start) == SAMPLE_BYTES:
@@ -100,53 +101,82 @@ def _read_text(path: Path, options: DataOptions) -> Table:
         with io.TextIOWrapper(pa.input_stream(path), encoding, newline="") as file:
             yield from (line.lstrip("\ufeff") for line in file)
 
-    def rows(source: Iterable[str]) -> Iterator[Row]:
+    def rows(source: Iterable[str], strict: bool = False) -> Iterator[Row]:
         spaced = (line.strip() + "\n" for line in source) if separator == " " else source
-        return csv.reader(spaced, delimiter=separator, skipinitialspace=True)
+        return csv.reader(spaced, delimiter=separator, skipinitialspace=True, strict=strict)
 
-    sample = list(islice(lines(), SAMPLE_ROWS))
+    sample, table = list(islice(lines(), SAMPLE_ROWS)), None
     try:
-        separator = find_separator(sample)
+        # A file of one column has no separator, whatever its cells hold.
+        lone = [line.strip() for line in sample[:1]] == list(columns)
+        separator = ";" if lone else find_separator(sample)
         first_rows = list(rows(sample))
-        layout = _layout(path, first_rows, options)
+        layout = _layout(path, first_rows, options, columns)
+        data = first_rows[layout.rows_above :]
+        commas = any(re.search(r"\d,\d", ";".join(row)) for row in data)
+        mark = "," if commas and separator == ";" and not lone else None
         # Arrow is far quicker, but takes neither padding nor short rows, and counts only lines.
-        regular = len(first_rows) == len(sample)
         padded = separator == " " or any(f'{separator} "' in line for line in sample)
-        mark = "," if separator == ";" and any("," in line for line in sample) else None
-        if regular and not padded:
+        if len(first_rows) == len(sample) and not padded:
             with suppress(pa.ArrowInvalid):
-                data = first_rows[layout.rows_above :]
                 batches = _arrow_batches(path, encoding, separator, layout, data)
-                return _table(path, batches, layout, mark)
-        body = islice(rows(lines()), layout.rows_above, None)
-        return _table(path, _batches(path, body, layout), layout, mark)
+                table = tidy_table(str(path), batches, layout, mark)
+        if table is None:
+            body = islice(rows(lines()), layout.rows_above, None)
+            table = tidy_table(str(path), _batches(path, body, layout), layout, mark)
     except csv.Error as error:
         raise InputError(
             f"{path} has a cell of over {csv.field_size_limit():,} characters. "
             "Check that it is a table, and that every quotation mark is closed."
         ) from error
+    texts = (cells for _, cells in table.frame.items() if not holds_numbers(cells))
+    if any(cells.str.contains("\n", regex=False).any() for cells in texts):
+        _check_quotes(path, rows(lines(), strict=True))
+    return table
+
+
+def _check_quotes(path: Path, strict_rows: Iterator[Row]) -> None:
+    """Refuse a stray quotation mark, which would swallow the rows after it unseen."""
+    whole = 0
+    try:
+        for _ in strict_rows:
+            whole += 1
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, row {whole + 1}: a quotation mark is never closed. Correct that cell."
+        ) from error
 
 
 def _encoding(path: Path, content: bytes) -> str:
     # Among all code pages, a few accented letters are too little to tell the right one.
-    match = charset_normalizer.from_bytes(
+    matches = charset_normalizer.from_bytes(
         content,
         threshold=np.inf,
         cp_isolation=["utf_8", "utf_16", "cp1252"],
         preemptive_behaviour=False,
-    ).best()
-    if match is None:
+    )
+    if not matches:
         raise InputError(
             f"{path} is not a workbook, Parquet, or text in UTF-8, UTF-16 or Windows-1252. "
             "Save it as one of those, or pass --encoding."
         )
-    return match.encoding
+    # Hardly any other text is valid UTF-8, however odd its letters look.
+    return min(matches, key=lambda match: match.encoding != "utf_8").encoding
 
 
-def _layout(path: Path, rows: Sequence[Row], options: DataOptions) -> Layout:
+def _layout(
+    path: Path, rows: Sequence[Row], options: DataOptions, columns: Sequence[str]
+) -> Layout:
     if not any(cell.strip() for row in rows for cell in row):
         raise InputError(f"{path} is empty. Check that it was saved in full.")
-    layout = find_layout(rows, options.header)
+    header, names = (
+        options.header,
+        columns or [n for n in map(str, options.labels) if not n.isdecimal()],
+    )
+    unnamed = columns and all(re.fullmatch(r"column\d+", name) for name in columns)
+    if header is None and unnamed and not any(columns[0] in row for row in rows):
+        header = False
+    layout = find_layout(rows, header, names)
     check_size(str(path), 0, layout.width)
     return layout
 
@@ -187,73 +217,3 @@ def _batches(path: Path, rows: Iterator[Row], layout: Layout) -> Iterator[pa.Rec
     while batch := [fitted(number, row) for number, row in islice(numbered, BATCH_ROWS)]:
         columns = [pa.array(cells, pa.large_string()) for cells in zip(*batch, strict=True)]
         yield pa.record_batch(columns, [str(place) for place in range(width)])
-
-
-def _table(
-    path: Path,
-    batches: Iterable[pa.RecordBatch],
-    layout: Layout,
-    mark: str | None,
-    notes: Iterable[str] = (),
-) -> Table:
-    """Gather the rows of data, and name the columns."""
-    gathered, count = [], 0
-    for batch in batches:
-        gathered.append(batch)
-        count += len(batch)
-        check_size(str(path), count, layout.width)
-    if not count:
-        return Table(str(path), pd.DataFrame())
-    arrow_text = {pa.large_string(): pd.StringDtype("pyarrow")}
-    frame = pa.Table.from_batches(gathered).to_pandas(types_mapper=arrow_text.get)
-    frame.index += layout.rows_above + 1
-    _check_quotes(path, frame)
-    frame, left_out = _data_rows(_named(path, frame, layout.header))
-    notes = [*notes, *left_out]
-    if layout.title_rows:
-        notes.append(f"The table starts in row {layout.title_rows + 1}.")
-    if layout.header is None:
-        notes.append("There is no header, so the columns are column1, column2 and so on.")
-    return Table(str(path), frame, mark, tuple(notes))
-
-
-def _check_quotes(path: Path, frame: pd.DataFrame) -> None:
-    """An open quotation mark in the last column would swallow the rest of the file unseen."""
-    last = str(frame.iat[-1, -1])
-    if last.count("\n") > 1 and last.endswith("\n"):
-        raise InputError(
-            f"{path}, row {frame.index[-1]}: a quotation mark is never closed. Correct that cell."
-        )
-
-
-def _named(path: Path, frame: pd.DataFrame, header: Row | None) -> pd.DataFrame:
-    """Name the columns, and leave out those with neither a name nor a value."""
-    width = frame.shape[1]
-    names = [*(cell.strip() for cell in header or ()), *[""] * width]
-    used = [
-        place for place in range(width) if names[place] or not is_empty(frame[str(place)]).all()
-    ]
-    if header is not None and (any(names[width:]) or max(used, default=0) >= len(header)):
-        raise InputError(
-            f"{path}: the header has {len(header)} cells, and the rows have {width}. "
-            "Give each column one name, and quote any cell that holds the separator."
-        )
-    names = column_names([names[place] for place in used], str(path))
-    return frame.iloc[:, used].set_axis(names, axis=1)
-
-
-def _data_rows(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
-    """Leave out empty rows, and a spreadsheet's row of totals."""
-    empty = frame.index
-    for _, cells in frame.items():
-        empty = empty[is_empty(cells.loc[empty])]
-    frame = frame.drop(empty) if len(empty) else frame
-    if not len(frame):
-        return frame, []
-    inside = np.count_nonzero(empty < frame.index[-1])
-    notes = [f"Passed over empty rows: {inside}, the first being row {empty[0]}."] if inside else []
-    last = text(frame.iloc[-1])
-    name, cell = next(iter(last[last != ""].items()))
-    if _TOTAL.fullmatch(cell) and text(frame[name]).eq(cell).sum() == 1 < len(frame):
-        return frame.iloc[:-1], [*notes, f"Left out row {frame.index[-1]}, a row of totals."]
-    return frame, notes

@@ -56,7 +56,7 @@ def load_recipe(path: Path, options: DataOptions) -> Data:
     seed = recipe.seed if options.seed is None else options.seed
     table, test_table = _tables(recipe, path.stem, seed)
     if options.test_file:
-        test_table = read_table(options.test_file, options)
+        test_table = read_table(Path(options.test_file), options)
     elif options.test_size is not None:
         test_table = None
     elif test_table is None:
@@ -104,9 +104,8 @@ def _tables(recipe: Recipe, name: str, seed: int) -> tuple[Table, Table | None]:
     from sklearn import datasets
 
     if recipe.download:
-        return read_table(
-            fetch(recipe.download), DataOptions(header=True, sheet=recipe.sheet)
-        ), None
+        options = DataOptions(header=True, sheet=recipe.sheet)
+        return read_table(fetch(recipe.download), options), None
 
     def table(values: np.ndarray, names: list[str], targets: np.ndarray) -> Table:
         frame = pd.DataFrame(values, columns=names)

@@ -53,9 +53,9 @@ class Table:
         alike = [column for column in self.names if column.casefold() == name.casefold()]
         return alike[0] if len(alike) == 1 else None
 
-    def find(self, name: str, option: str) -> str:
+    def find(self, name: str | int, option: str) -> str:
         """Return the column that an option names, by its name or its position from 1."""
-        wanted = tidy_name(name)
+        wanted = tidy_name(str(name))
         if column := self.match(wanted):
             return column
         if wanted.isdecimal() and 1 <= int(wanted) <= len(self.names):
@@ -106,9 +106,15 @@ class Table:
 
 def as_table(data: Any, name: str = "the table") -> Table:
     """Return a data frame or a matrix as a Table. A matrix's columns are column1, column2, ..."""
-    frame = pd.DataFrame(data, copy=False)
+    try:
+        frame = pd.DataFrame(data, copy=False)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"Cannot read {name} ({error}). Give a data frame or a matrix.") from error
+    if not frame.shape[1]:
+        raise InputError(f"Cannot read {name}, which has no columns.")
     check_size(name, *frame.shape)
-    names = column_names(data.columns if hasattr(data, "columns") else [""] * frame.shape[1], name)
+    named = hasattr(data, "columns") or not isinstance(frame.columns, pd.RangeIndex)
+    names = column_names(frame.columns if named else [""] * frame.shape[1], name)
     return Table(name, frame.set_axis(names, axis=1).set_axis(pd.RangeIndex(1, len(frame) + 1)))
 
 

@@ -48,7 +48,8 @@ def predict(
     from kan2hls.data.loading import open_table
 
     schema, design = model.schema, model.form(form)
-    rows = open_table(table, DataOptions(header=header, sheet=sheet, encoding=encoding))
+    options = DataOptions(header=header, sheet=sheet, encoding=encoding)
+    rows = open_table(table, options, [column.name for column in schema.columns])
     for note in rows.notes:
         log.info("%s", note)
     answers = inference.predict(schema, design, read_values(schema.columns, rows))

@@ -73,9 +73,9 @@ def flag(name: str) -> str:
     return "--label" if name == "labels" else "--" + name.replace("_", "-")
 
 
-def several(value: str | Iterable[str]) -> tuple[str, ...]:
-    """Let one name stand for a sequence of them."""
-    return (value,) if isinstance(value, str) else tuple(value)
+def several(value: Any) -> tuple[Any, ...]:
+    """Let one name, path or number stand for a sequence of them."""
+    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
 
 
 def take(kind: type[Options], keywords: dict[str, Any]) -> Options:

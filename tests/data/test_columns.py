@@ -29,6 +29,7 @@ def values(column, cells):
         ("a", ["same"] * ROWS, "constant"),
         ("a", np.random.default_rng(0).permutation(ROWS) + 1000, "identifiers"),
         ("customer_id", np.arange(ROWS) ** 3, "identifiers"),
+        ("customer_id", [*range(ROWS - 1), 7], "identifiers"),
         ("a", [f"user{row}" for row in range(ROWS)], "identifiers or free text"),
         ("a", [f"{'PC ' * (row % 4 == 0)}{row**2}" for row in range(ROWS)], "identifiers or free"),
         ("a", ["2024-01-30", "2024-01-31"] * 50, "dates"),
@@ -42,6 +43,7 @@ def test_columns_that_cannot_generalise_are_left_out_with_a_note(name, cells, re
 
 def test_measurements_in_whole_numbers_are_kept_and_so_is_what_the_user_asks_for():
     assert learn(np.arange(ROWS) ** 3)[0]
+    assert learn(np.arange(ROWS) * 2 + 1000)[0]
     assert learn(np.arange(ROWS), numeric=["a"])[0]
 
 

@@ -81,9 +81,9 @@ def test_the_same_table_gives_the_same_rows_however_it_was_saved(save, clean, tm
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, name="t.csv", **options):
+    def read(content, name="t.csv", columns=(), **options):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(tmp_path / name, DataOptions(**options))
+        return read_table(tmp_path / name, DataOptions(**options), columns)
 
     return read
 
@@ -97,6 +97,14 @@ def read(tmp_path):
         ("kind,cap\ne,x\ne,b\np,b\np,x\n", ["kind", "cap"], 4),
         ("400,410,y\n.1,.2,1\n", ["400", "410", "y"], 1),
         ("0,1,2\n.1,.2,1\n", ["0", "1", "2"], 1),
+        (",0,1\n0,.1,.2\n1,.3,.4\n", ["column1", "0", "1"], 2),
+        ("2,3,fraud\n" + "1,2,ok\n3,4,ok\n" * 2, ["column1", "column2", "column3"], 5),
+        ("400,410,y\n" + "1,2,ok\n3,4,ok\n" * 2, ["400", "410", "y"], 4),
+        (",x,y\n0,2,fraud\n1,1,ok\n2,3,ok\n", ["column1", "x", "y"], 3),
+        (",,a\n1,2,a\n3,4,b\n5,6,a\n7,8,b\n", ["column1", "column2", "column3"], 5),
+        ("Title,,\n1,2,a\n3,4,b\n5,6,a\n7,8,b\n", ["column1", "column2", "column3"], 4),
+        ("2,oops,3\n1,2,3\n3,4,5\n", ["column1", "column2", "column3"], 3),
+        ("# a b\n1 2\n3 4\n", ["a", "b"], 2),
         ("x\n1.5\n2.5\n", ["x"], 2),
         ("  a    b\n  1   22\n333    4\n", ["a", "b"], 2),
     ],
@@ -109,6 +117,35 @@ def test_a_header_is_told_from_data(read, content, names, rows):
 def test_the_user_can_say_whether_there_is_a_header(read):
     assert read("400,410\n1,2\n", header=True).names == ["400", "410"]
     assert len(read("a,b\n1,2\n", header=False)) == 2
+
+
+def test_the_label_or_the_columns_of_a_model_point_to_the_header(read):
+    assert read("Device,X1\nRate,100\nx,y\n1,2\n3,4\n", labels=("y",)).names == ["x", "y"]
+    assert len(read("x,y\na,b\nx,y\nc,d\n", labels=("y",))) == 3
+    assert read("400,410\n1,2\n", columns=["400", "410"]).names == ["400", "410"]
+    assert len(read("p,x,s\ne,b,y\n", columns=["column2", "column3"])) == 2
+    assert list(read("flow rate\n1,5\n", columns=["flow rate"]).numbers("flow rate")) == [1.5]
+
+
+@pytest.mark.parametrize(
+    ("last", "rows"),
+    [("average,6,2", 3), ("total,6,2", 3), ("Average,4,3.5", 2), ("Total,8,", 2), ("Total,,", 2)],
+)
+def test_a_last_row_is_one_of_totals_only_if_its_numbers_are(read, last, rows):
+    assert len(read(f"quality,a,b\ngood,1,3\npoor,7,4\n{last}\n")) == rows
+
+
+def test_a_comma_in_a_name_does_not_make_points_separate_thousands(read):
+    assert list(read("Length, mm;w\n1.234;5.678\n").numbers("w")) == [5.678]
+
+
+@pytest.mark.parametrize("names", [["温度m)", "ΩC", "åC"], ["T(°C", "µm)"], ["±C", "½"]])
+def test_valid_utf_8_is_never_taken_for_another_encoding(read, names):
+    assert read(",".join(names) + ("\n1" + ",2" * (len(names) - 1)) * 50).names == names
+
+
+def test_a_cell_may_hold_several_lines(read):
+    assert list(read('a,y\n1,x\n2,"one\ntwo\n"\n').text("y")) == ["x", "one\ntwo"]
 
 
 def test_rows_are_numbered_as_in_the_file_and_what_was_passed_over_is_said(read):
@@ -145,6 +182,7 @@ def test_another_encoding_can_be_named_and_compression_is_undone(read):
         ("a,b,c\n1,2,3\n4,5,6\n7,8", "row 4: the other rows have 3 cells, and this one has 2"),
         ("a,b\nr1,1,2\nr2,3,4\n", "the header has 2 cells, and the rows have 3"),
         ('a,y\n1,x\n2,"y\n3,x\n4,y\n', "row 3: a quotation mark is never closed"),
+        ('a,y\n1,x\n2,"y\n3,x\n4,"y\n5,x\n', "row 3: a quotation mark is never closed"),
         (b"\x89PNG\x00\x81\x8d", "is not a workbook, Parquet, or text"),
         (b"PK\x03\x04 cut off", "is damaged or not a table"),
         (b"PAR1 cut off", "is damaged or not a table"),

@@ -47,3 +47,13 @@ def test_a_column_is_found_by_name_or_position_and_a_misspelling_gets_a_suggesti
     with pytest.raises(InputError) as error:
         table.find("speceis", "--label")
     assert str(error.value) == "--label: t.csv has no column 'speceis'. Did you mean 'Species'?"
+
+
+def test_a_dictionary_names_its_columns_and_a_position_may_be_a_number():
+    assert as_table({"a": [1], "b": [2]}).find(2, "--label") == "b"
+
+
+@pytest.mark.parametrize("data", [None, 5, np.zeros((2, 2, 2)), pd.DataFrame()])
+def test_what_is_no_table_is_refused(data):
+    with pytest.raises(InputError, match="Cannot read the table"):
+        as_table(data)
