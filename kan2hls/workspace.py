@@ -1,6 +1,5 @@
 """Where models, projects and reports live, and how they are replaced without losing work."""
 
-import ctypes
 import hashlib
 import json
 import os
@@ -14,8 +13,10 @@ from urllib.parse import unquote
 from filelock import BaseFileLock, FileLock
 
 from kan2hls.errors import InputError
+from kan2hls.files import replacing_folder
 from kan2hls.model import file
 from kan2hls.model.model import Model
+from kan2hls.tools.results import is_current
 
 MAX_NAME_BYTES = 200
 MODEL_FILE = "model.json"
@@ -24,7 +25,6 @@ RECORD_FILE = ".exported.json"
 
 # What could leave a folder, hide it, or be taken for an escape.
 _UNSAFE = re.compile(r"[/\\\x00-\x1f\x7f]|^\.|%(?=[0-9A-Fa-f]{2})")
-_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
 def folder_name(name: str) -> str:
@@ -84,51 +84,42 @@ class Workspace:
         return path
 
     def is_current(self, name: str, model: Model, form: str) -> bool:
-        """Tell whether a form's project exists and was exported from this very model."""
-        path = self.project(name, form) / "manifest.json"
-        return _read_json(path).get("fingerprint") == file.fingerprint(model, form)
+        return is_current(self.project(name, form), model, form)
 
     def write_project(self, name: str, form: str, files: dict[str, str], force: bool) -> Path:
         """Replace a project as a whole. Files that the user or a tool added to it stay."""
-        folder = self.project(name, form).resolve()
-        draft, old = (folder.with_name(f".{folder.name}.{role}") for role in ("new", "old"))
+        folder = self.project(name, form)
         contents = {path: text.encode() for path, text in files.items()}
         record = {path: _checksum(content) for path, content in contents.items()}
-        with self.lock(name, form):
-            _recover(folder, draft, old)
-            exported = _read_json(folder / RECORD_FILE)
+        with self.lock(name, form), replacing_folder(folder) as draft:
+            exported = _read_record(folder)
             found = {
                 path: _checksum((folder / path).read_bytes())
                 for path in exported | record
                 if (folder / path).is_file()
             }
-            if found == exported == record:
-                return self.project(name, form)
             edited = [
                 path for path in found if found[path] not in (exported.get(path), record.get(path))
             ]
             if edited and not force:
                 raise InputError(
-                    f"{self.project(name, form)} has files that you edited: {', '.join(edited)}. "
+                    f"{folder} has files that you edited: {', '.join(edited)}. "
                     "Move them out of the way, or pass --force to overwrite them."
                 )
-            contents[RECORD_FILE] = json.dumps(record, indent=1).encode()
-            try:
+            if not found == exported == record:
+                contents[RECORD_FILE] = json.dumps(record, indent=1).encode()
                 _write_draft(draft, contents, folder, replaced={*exported, *contents})
-                _swap(folder, draft, old)
-            finally:
-                _recover(folder, draft, old)
-        return self.project(name, form)
+        return folder
 
 
 def _checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def _read_json(path: Path) -> dict:
-    """Return a JSON object. One that is absent or damaged vouches for nothing, so it is empty."""
+def _read_record(folder: Path) -> dict[str, str]:
+    """A record that is absent or damaged vouches for nothing, so it is empty."""
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads((folder / RECORD_FILE).read_bytes())
     except (FileNotFoundError, ValueError, RecursionError):
         return {}
     return content if isinstance(content, dict) else {}
@@ -152,23 +143,3 @@ def _link(source: str, target: str) -> None:
         os.link(source, target)
     except OSError:
         shutil.copy2(source, target)
-
-
-def _swap(folder: Path, draft: Path, old: Path) -> None:
-    """Put the draft in the folder's place: in one step on Linux, and otherwise in two."""
-    if folder.exists():
-        exchange = getattr(ctypes.CDLL(None), "renameat2", None) if os.name == "posix" else None
-        paths = (_AT_FDCWD, bytes(draft), _AT_FDCWD, bytes(folder))
-        if exchange and exchange(*paths, _RENAME_EXCHANGE) == 0:
-            return
-        folder.rename(old)
-    draft.rename(folder)
-
-
-def _recover(folder: Path, draft: Path, old: Path) -> None:
-    """Undo a swap that stopped half way, and clear what is left of a finished one."""
-    if old.exists() and not folder.exists():
-        old.rename(folder)
-    for leftover in (draft, old):
-        if leftover.exists():
-            shutil.rmtree(leftover)

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kan2hls import workspace
 from kan2hls.errors import InputError
 from kan2hls.workspace import RECORD_FILE, Workspace, folder_name
 
@@ -100,7 +99,7 @@ def test_a_kill_at_any_step_leaves_one_whole_project(tmp_path):
 
 
 def test_a_swap_in_two_steps_that_stopped_half_way_is_undone(export, monkeypatch):
-    monkeypatch.setattr(workspace.ctypes, "CDLL", lambda _: None)
+    monkeypatch.setattr("ctypes.CDLL", lambda _: None)
     folder = export(FIRST)
     (folder / "notes.txt").write_text("mine")
     folder.rename(folder.with_name(".m-fixed.old"))

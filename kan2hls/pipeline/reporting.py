@@ -45,11 +45,5 @@ def write_plots(name: str, workspace: str | Path = ".") -> list[Path]:
 
 
 def _entry(space: Workspace, name: str) -> Entry:
-    model, projects = space.load(name), {}
-    for form in model.forms:
-        folder = space.project(name, form)
-        if space.is_current(name, model, form):
-            projects[form] = folder
-        elif folder.exists():
-            log.warning("Left out the figures of %s, which is from an older model.", folder)
-    return Entry(name, model, projects)
+    model = space.load(name)
+    return Entry(name, model, {form: space.project(name, form) for form in model.forms})

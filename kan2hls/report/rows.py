@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from kan2hls.model.file import fingerprint
 from kan2hls.model.model import FORMS, Form, Model
+from kan2hls.progress import log
 from kan2hls.tools.figures import Figures, figures
-from kan2hls.tools.results import read_manifest
+from kan2hls.tools.results import is_current, read_manifest
 
 # The fields that a Row takes over from Figures under the same name.
 HARDWARE = (
@@ -19,7 +19,7 @@ HARDWARE = (
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """A model to report on, with the folder of each form that has been exported."""
+    """A model to report on, with the folder that each form is exported to."""
 
     name: str
     model: Model
@@ -86,11 +86,13 @@ def rows(name: str, model: Model, projects: Mapping[str, Path]) -> list[Row]:
     for form in (form for form in FORMS if form in model.forms):
         row = _trained(name, model, form)
         folder = projects.get(form)
-        manifest = read_manifest(folder) if folder else {}
-        if folder and manifest["fingerprint"] == fingerprint(model, form):
-            table += [_built(row, manifest["board"], design) for design in figures(folder)]
+        if folder and is_current(folder, model, form):
+            board = read_manifest(folder)["board"]
+            table += [_built(row, board, design) for design in figures(folder)]
         else:
             table.append(row)
+            if folder and folder.exists():
+                log.warning("Left out the figures of %s, which is from an older model.", folder)
     return table
 
 

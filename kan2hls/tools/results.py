@@ -12,6 +12,8 @@ from typing import Any
 from kan2hls.emit import tcl
 from kan2hls.errors import InputError
 from kan2hls.files import write_atomically
+from kan2hls.model.file import fingerprint
+from kan2hls.model.model import Model
 
 Manifest = dict[str, Any]
 
@@ -20,14 +22,27 @@ RECORD = "built_from.txt"
 YOSYS_RESULT = "yosys.json"
 PLACES = {"yosys": YOSYS_RESULT, "vitis": tcl.VITIS_FOLDER, "vivado": tcl.VIVADO_FOLDER}
 
+_MANIFEST_KEYS = {"fingerprint", "board", "clock_mhz", "hls", "estimate"}
+
 
 def read_manifest(project: Path) -> Manifest:
     try:
-        return json.loads((project / "manifest.json").read_bytes())
-    except (OSError, ValueError) as error:
+        manifest = json.loads((project / "manifest.json").read_bytes())
+    except (OSError, ValueError, RecursionError):
+        manifest = None
+    if not (isinstance(manifest, dict) and manifest.keys() >= _MANIFEST_KEYS):
         raise InputError(
-            f"{project} has no readable manifest.json ({error}). Export the model again."
-        ) from error
+            f"{project} has no readable manifest.json. Run `kan2hls export` to write it again."
+        )
+    return manifest
+
+
+def is_current(project: Path, model: Model, form: str) -> bool:
+    """Tell whether a project exists and was exported from this very model."""
+    try:
+        return read_manifest(project)["fingerprint"] == fingerprint(model, form)
+    except InputError:
+        return False
 
 
 def finished_steps(project: Path, folder: str) -> frozenset[str] | None:
@@ -69,5 +84,5 @@ def current_sizes(project: Path, manifest: Manifest) -> dict[str, dict[str, int]
         document = json.loads((project / YOSYS_RESULT).read_bytes())
         current = document["verilog_sha256"] == verilog_digest(project, manifest)
         return document["sizes"] if current else None
-    except (OSError, ValueError, KeyError):
+    except (OSError, ValueError, KeyError, TypeError):
         return None

@@ -1,6 +1,5 @@
 """Builds and runs a project's own test benches, from the files as they lie in its folder."""
 
-import json
 import shutil
 import subprocess
 import tempfile
@@ -12,6 +11,7 @@ from pathlib import Path
 from kan2hls.emit.project import COMPILER_FLAGS
 from kan2hls.errors import InputError, RunError
 from kan2hls.files import bundled
+from kan2hls.tools.results import read_manifest
 from kan2hls.tools.yosys import run_passes
 
 TIME_LIMIT_SECONDS = 900
@@ -26,15 +26,8 @@ class Proof:
 
 def simulate(project: Path, rtl: bool = False) -> Proof:
     """Run the C++ test bench, or the Verilog one. Raise RunError if it does not pass."""
-    try:
-        manifest = json.loads((project / "manifest.json").read_bytes())
-        hls = manifest["hls"]
-        sources = [*hls["sources"], *hls["testbench"]]
-        includes = [f"-I{folder}" for folder in hls["include"]]
-    except (OSError, ValueError, LookupError, TypeError) as error:
-        raise InputError(
-            f"{project} has no readable manifest.json. Run `kan2hls export` to write it again."
-        ) from error
+    manifest = read_manifest(project)
+    hls = manifest["hls"]
     if rtl and "rtl" not in manifest:
         raise InputError(f"{project} has no Verilog. Only a fixed form has, so leave out --rtl.")
     if not shutil.which("g++"):
@@ -42,9 +35,11 @@ def simulate(project: Path, rtl: bool = False) -> Proof:
     subject = f"The {'Verilog' if rtl else 'C++'} of {project}"
     with tempfile.TemporaryDirectory() as scratch:
         program = Path(scratch, "bench")
-        arguments = [*COMPILER_FLAGS, *includes, *sources]
         if rtl:
             arguments = _translate(project, Path(scratch), subject)
+        else:
+            includes = (f"-I{folder}" for folder in hls["include"])
+            arguments = [*COMPILER_FLAGS, *includes, *hls["sources"], *hls["testbench"]]
         build = _run(["g++", *arguments, "-o", str(program)], project, subject)
         if build.returncode:
             raise _failure(f"{subject} does not compile:", build.stdout)

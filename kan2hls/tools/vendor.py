@@ -14,6 +14,7 @@ from pathlib import Path
 
 from kan2hls.emit import tcl
 from kan2hls.errors import InputError, RunError
+from kan2hls.files import replacing_folder
 from kan2hls.progress import log
 from kan2hls.tools import figures, launchers, results
 from kan2hls.tools.processes import supervise
@@ -53,7 +54,8 @@ def build(job: Job) -> None:
         outputs = shutil.ignore_patterns(LOGS, "*.log", ".*", *PLACES.values())
         shutil.copytree(job.project, copy, ignore=outputs)
         _build_copy(job, copy)
-        _replace_folder(job.project / PLACES[job.tool], copy / PLACES[job.tool])
+        with replacing_folder(job.project / PLACES[job.tool]) as draft:
+            shutil.move(copy / PLACES[job.tool], draft)
 
 
 def _build_copy(job: Job, copy: Path) -> None:
@@ -130,12 +132,3 @@ def _failure(job: Job, cause: str) -> RunError:
 
 def _text(path: Path) -> str:
     return path.read_text(encoding="utf-8", errors="replace")
-
-
-def _replace_folder(old: Path, new: Path) -> None:
-    """Bring `new` onto the project's file system first, so that the swap is two renames."""
-    with tempfile.TemporaryDirectory(prefix=".", dir=old.parent) as staging:
-        arrived = Path(shutil.move(new, staging))
-        if old.exists():
-            old.rename(Path(staging, "old"))
-        arrived.rename(old)
