@@ -9,7 +9,7 @@ import click
 
 import kan2hls
 from kan2hls.cli import options
-from kan2hls.cli.options import Numbers, choice, flag, option
+from kan2hls.cli.options import choice, flag, option
 from kan2hls.cli.terminal import Commands
 from kan2hls.pipeline.options import FORMS
 
@@ -29,16 +29,19 @@ def main() -> None:
 
 @main.command()
 @options.training
+@option("--data TABLE", "Import SOURCE, a checkpoint, with these rows.", Path)
+@options.importing
 @options.exporting
 def run(**keywords: Any) -> None:
     """Train, export, simulate, synthesise and report.
 
-    SOURCE is as for `train`. Synthesis uses the tools at hand.
+    SOURCE is as for `train`, or with --data as for `import`. Synthesis uses the tools at hand.
 
     \b
     Examples:
       kan2hls run moons wine
       kan2hls run data.csv --label y --lut-budget 200
+      kan2hls run model/0.1 --data data.csv --label y
       kan2hls run helmholtz
     """
     kan2hls.run(**keywords)
@@ -66,11 +69,7 @@ def train(**keywords: Any) -> None:
 @option("--data TABLE", "Rows like those that the model was trained on.", Path, required=True)
 @option("--name NAME", "The model's name.  [default: CHECKPOINT-MODEL]")
 @options.labelling
-@option("--activation NAME", "The activation, where the checkpoint does not record it.")
-@option("--input-id PLACES", "The columns that a pruned pykan model reads.", Numbers(click.INT))
-@option("--input-mean NUMBERS", "What was subtracted from each input.", Numbers(click.FLOAT))
-@option("--input-std NUMBERS", "What each input was then divided by.", Numbers(click.FLOAT))
-@flag("--prune", "Remove the edges that hardly matter.")
+@options.importing
 @options.hardware_training
 def import_(checkpoint: Path, name: str | None, **keywords: Any) -> None:
     """Import a pykan, efficient-kan or torch model.
@@ -82,8 +81,10 @@ def import_(checkpoint: Path, name: str | None, **keywords: Any) -> None:
     Example:
       kan2hls import model/0.1 --data data.csv --label y --name mine
     """
+    from kan2hls.pipeline.importing import default_name
+
     model = kan2hls.import_model(checkpoint, **keywords)
-    kan2hls.save(model, name or f"{model.source}-{model.kind}")
+    kan2hls.save(model, name or default_name(model))
 
 
 @main.command()

@@ -116,6 +116,14 @@ training = together(
     hardware_training,
 )
 
+importing = together(
+    option("--activation NAME", "The activation, where the checkpoint does not record it."),
+    option("--input-id PLACES", "The columns that a pruned pykan model reads.", Numbers(click.INT)),
+    option("--input-mean NUMBERS", "What was subtracted from each input.", Numbers(click.FLOAT)),
+    option("--input-std NUMBERS", "What each input was then divided by.", Numbers(click.FLOAT)),
+    flag("--prune", "Remove the edges that hardly matter."),
+)
+
 exporting = together(
     choice("--target", "The board.", list(BOARDS), default="zcu104"),
     option("--clock clock_mhz MHZ", "The clock.", float, default=100.0),

@@ -10,13 +10,14 @@ from kan2hls.model.network import Network
 
 @dataclass(frozen=True)
 class ImportOptions:
-    """What checkpoints do not record. Columns are the table's inputs, counted from 0."""
+    """Mostly what checkpoints do not record. Columns are the table's inputs, counted from 0."""
 
     activation: str | None = None  # a KAN's base function, or an MLP's between its layers
     input_id: tuple[int, ...] = ()  # the column that each of the model's inputs reads
     # The model was given (x - mean) / std: one value for each column, or one for all.
     input_mean: tuple[float, ...] = ()
     input_std: tuple[float, ...] = ()
+    prune: bool = False
 
     def __post_init__(self) -> None:
         if not (all(map(isfinite, self.input_mean)) and all(0 < s < inf for s in self.input_std)):

@@ -21,6 +21,7 @@ from kan2hls.pipeline.options import (
     TABLE_MODELS,
     TrainOptions,
     only,
+    several,
 )
 from kan2hls.progress import log
 from kan2hls.train.scoring import choose_vectors, scored
@@ -40,14 +41,14 @@ def train_model(source: Any, **options: Any) -> Model:
 
 
 def train_all(
-    sources: Sequence[str | Path] = (),
+    sources: str | Path | Sequence[str | Path] = (),
     name: str | None = None,
     workspace: str | Path = ".",
     **options: Any,
 ) -> list[str]:
     """Train and save the models of several sources, as `kan2hls train` does. Return their names."""
     with batch() as work:
-        return train_each(sources, name, workspace, only(TrainOptions, options), work)
+        return train_each(several(sources), name, workspace, only(TrainOptions, options), work)
 
 
 def train_each(

@@ -124,6 +124,8 @@ def test_a_name_cannot_steer_the_terminal(cli, sensor):
         ("train wine --model mlp --form symbolic", "An MLP has no symbolic form."),
         ("train wine --tolerance 0.1", "--tolerance does not apply to a classifier"),
         ("train wine --form float --lut-budget 9", "--lut-budget does not apply without the fixed"),
+        ("run wine --prune", "To import a model, name one checkpoint, and its table with --data."),
+        ("run m.pt --data t.csv --grid 3", "--grid does not apply to an imported model."),
         ("train helmholtz --label u", "--label does not apply to a PDE."),
     ],
 )

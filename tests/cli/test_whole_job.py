@@ -93,19 +93,23 @@ def test_an_imported_model_predicts_as_its_source_did(cli):
     table = pd.DataFrame({"id": np.arange(100.0), "same": 2.0, "x": np.linspace(-1, 1, 100)})
     table["y"] = source(torch.tensor(table.to_numpy(np.float32))).detach().numpy()
     table.to_csv("t.csv", index=False)
-    cli(
-        "import",
-        "net.pt",
-        "--data",
-        "t.csv",
-        "--label",
-        "y",
-        "--activation",
-        "relu",
-        "--form",
-        "float",
-    )
+    options = ("--data", "t.csv", "--label", "y", "--activation", "relu", "--form", "float")
+    cli("import", "net.pt", *options)
     np.testing.assert_allclose(predicted(cli, "net-mlp", "t.csv").y, table.y, atol=1e-4)
+
+
+def test_run_takes_a_checkpoint_to_a_proven_project_and_its_outputs_tell_the_task(cli):
+    import torch
+
+    table = pd.DataFrame({"x": np.linspace(-1, 1, 200), "stars": np.arange(200) // 40})
+    table.assign(kind=np.arange(200) // 5).to_csv("t.csv", index=False)
+    for name, outputs in (("one", 1), ("forty", 40)):
+        torch.save(torch.nn.Sequential(torch.nn.Linear(1, outputs)).state_dict(), f"{name}.pt")
+    rows = "--data t.csv --form float"
+    output = cli(*f"run one.pt {rows} --label stars --ignore kind".split()).stdout
+    assert "one-mlp float, C++: " in output and not kan2hls.load("one-mlp").schema.classes
+    cli(*f"import forty.pt {rows} --label kind --ignore stars".split())
+    assert len(kan2hls.load("forty-mlp").schema.classes) == 40
 
 
 def test_a_failed_download_does_not_stop_the_other_sources(cli, tmp_path, monkeypatch):

@@ -47,6 +47,12 @@ def test_another_folder_can_be_the_workspace(frame, tmp_path):
     assert "estimate" in kan2hls.make_report(workspace="elsewhere")
 
 
+def test_one_source_needs_no_list(frame):
+    frame.to_csv("t.csv", index=False)
+    for source in ("t.csv", Path("t.csv")):
+        assert kan2hls.train_all(source, labels="y", form="float", epochs=1) == ["t-kan"]
+
+
 def test_an_unknown_keyword_is_refused(frame):
     with pytest.raises(kan2hls.InputError, match="There is no option 'budget' here"):
         train(frame, budget=3)
