@@ -1,6 +1,8 @@
 """The mathematics of one form: layers that sum terms, multiply groups, shift and clamp."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -45,8 +47,8 @@ class Layer:
     clamp: Clamp | None = None
 
     def __post_init__(self) -> None:
-        for indices in [*(term.targets for term in self.terms), *(self.groups or ())]:
-            require(_within(indices, len(self.bias)), "terms and groups name the layer's sums")
+        named = chain(*(term.targets for term in self.terms), *(self.groups or ()))
+        require(_within(named, len(self.bias)), "terms and groups name the layer's sums")
         require(all(self.groups or ()), "a group is not empty")
         require(self.shift is None or len(self.shift) == self.width, "one shift per node")
         require(self.clamp is None or len(self.clamp.low) == self.width, "one clamp per node")
@@ -108,5 +110,5 @@ class Network:
         return outputs
 
 
-def _within(indices: Ints | tuple[int, ...], count: int) -> bool:
+def _within(indices: Iterable[int], count: int) -> bool:
     return all(0 <= index < count for index in indices)
