@@ -13,7 +13,6 @@ from kan2hls.pde.expressions import ZERO, Expression, Partial, Value
 from kan2hls.pde.kans import Joint, Kan, Separable
 from kan2hls.pde.options import SolveOptions
 from kan2hls.pde.problem import Problem
-from kan2hls.pde.refinement import ACCEPTED
 from kan2hls.pde.residuals import Residual, on_grid
 from kan2hls.progress import track
 
@@ -30,8 +29,10 @@ CURVE_POINTS = 500
 class Trainer:
     """A network, the residuals that it is to lower, and Adam's state."""
 
-    def __init__(self, problem: Problem, options: SolveOptions, counts: Sequence[int]) -> None:
+    def __init__(self, problem: Problem, options: SolveOptions, counts: Sequence[int] = ()) -> None:
+        """`counts` gives the points along each axis, if not the usual ones."""
         self.problem, self.shape = problem, _shape(problem, options)
+        self.counts = counts or [POINTS[options.kind][len(problem.axes)]] * len(problem.axes)
         generator = torch.Generator().manual_seed(options.seed)
         highest = max(constraint.order for constraint in problem.constraints)
         grid, order = options.grid or GRID, options.order or max(ORDER, highest + 1)
@@ -40,7 +41,7 @@ class Trainer:
             Joint(kans[0]) if options.kind == "pikan" else Separable(kans, len(problem.fields))
         )
         self.optimiser = torch.optim.NAdam(self.model.parameters(), RATE, foreach=True)
-        self.visit([np.linspace(0, 1, count) for count in counts])
+        self.visit([np.linspace(0, 1, count) for count in self.counts])
 
     def visit(self, points: Sequence[Floats]) -> None:
         axes = self.problem.axes
@@ -103,29 +104,24 @@ class Trainer:
         return seams
 
 
-def train(problem: Problem, options: SolveOptions) -> Form:
+def train(trainer: Trainer, iterations: int) -> Form:
     """Run a set number of iterations, as the paper does, and report how far they came."""
-    axes, iterations = len(problem.axes), options.iterations or ITERATIONS[options.kind]
-    count = POINTS[options.kind][axes]
-    trainer = Trainer(problem, options, [count] * axes)
     losses = []
     for _ in track(range(iterations), "Training"):
         losses.append(trainer.step())
         if not np.isfinite(losses[-1]):
             raise RunError(
-                f"{problem.name} did not converge: Adam's loss is not finite at iteration "
+                f"{trainer.problem.name} did not converge: Adam's loss is not finite at iteration "
                 f"{len(losses)}. Look for a term that is undefined on the boundary, or use "
                 "--method newton."
             )
-    trainer.visit([(np.arange(count) + 0.5) / count] * axes)
+    trainer.visit([(np.arange(count) + 0.5) / count for count in trainer.counts])
     residual = trainer.residual()
     note = f"After {iterations} iterations of Adam, the residual on fresh points is {residual:.1e}."
-    if not residual < ACCEPTED:
-        note += " That is short of convergence; --method newton goes much further."
     widths = ",".join(map(str, trainer.shape))
     return Form(
         trainer.model.network(),
-        structure=widths if options.kind == "pikan" else f"{widths} per axis",
+        structure=widths if isinstance(trainer.model, Joint) else f"{widths} per axis",
         metrics=Metrics(
             {"residual": residual},
             curves={"train": np.array(losses[:: 1 + iterations // CURVE_POINTS])},

@@ -1,5 +1,6 @@
 """Which cells to halve. Breaks stay dyadic, and each basis contains the one before it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
 
@@ -51,13 +52,19 @@ def finer(fields: Fields, tolerance: float) -> list[Basis] | None:
     for share in (count, max(count // 2, least)):
         # Taking near ties too keeps the cells of a symmetric solution symmetric.
         threshold = max(0.9 * ranked[share - 1], 0)
-        bases = [
-            replace(basis, breaks=_graded(split(basis.breaks, rough >= threshold)))
-            for basis, rough in zip(fields.bases, estimates, strict=True)
-        ]
-        if _affordable(bases, len(fields.tensor)):
+        marks = [rough >= threshold for rough in estimates]
+        if bases := halved(fields.bases, marks, len(fields.tensor)):
             return bases
     return None
+
+
+def halved(bases: Sequence[Basis], marks: Sequence[np.ndarray], fields: int) -> list[Basis] | None:
+    """Halve the marked cells of each axis. Return None past the limits."""
+    pairs = zip(bases, marks, strict=True)
+    result = [
+        replace(basis, breaks=_graded(split(basis.breaks, marked))) for basis, marked in pairs
+    ]
+    return result if _affordable(result, fields) else None
 
 
 def _graded(breaks: Floats) -> Floats:

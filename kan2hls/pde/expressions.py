@@ -47,6 +47,13 @@ class Expression:
         return own.union(*(operand.partials for operand in self.operands))
 
     @property
+    def givens(self) -> list["Expression"]:
+        """Return the largest parts that vary and hold no field: sources and coefficients."""
+        if self.partials:
+            return [given for operand in self.operands for given in operand.givens]
+        return [self] if self.operands else []
+
+    @property
     def constant(self) -> float | None:
         return self.leaf if self.operation == "number" else None
 

@@ -21,7 +21,7 @@ MAX_CONSTRAINTS = 128
 
 _REQUIRED = ("axes", "fields", "equations")
 _OPTIONAL = ("parameters", "conditions", "periodic", "guess", "exact", "reference", "lines")
-_TUNING = {"tolerance": (1e-10, 1e-2), "size": (10, 1e6), "margin": (0, 0.1)}
+_TUNING = {"tolerance": (1e-10, 1e-2), "size": (10, 1e6), "margin": (0, 0.1), "accept": (0, 10)}
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Tuning:
     tolerance: float | None = None  # the relative error to aim at
     size: float = np.inf  # the most parameters that the saved model may have
     margin: float = 0.0  # the fraction of each axis, at its ends, that compression may neglect
+    accept: float = 0.1  # how far from the solution Adam, or a limit on size, may leave the model
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from kan2hls.pde.cells import FIRST_CELLS, finer, roughness
 from kan2hls.pde.collocation import fresh_residuals
 from kan2hls.pde.newton import descend, first_guess, march
 from kan2hls.pde.problem import Problem
+from kan2hls.pde.scanning import resolving
 from kan2hls.pde.tensors import Basis, Fields, unfold
 from kan2hls.pde.uniqueness import MIN_RESPONSE, least_response
 from kan2hls.progress import log
@@ -58,11 +59,12 @@ def refine(problem: Problem, order: int, tolerance: float, points: list[Floats])
     """Solve everywhere at once; if that fails, start again by marching through time."""
     count = len(problem.axes)
 
-    def even(cells: list[int]) -> tuple[Basis, ...]:
+    def start(cells: list[int]) -> tuple[Basis, ...]:
         pairs = zip(cells, problem.axes, strict=True)
-        return tuple(Basis(np.linspace(0, 1, n + 1), order, axis.periodic) for n, axis in pairs)
+        even = [Basis(np.linspace(0, 1, n + 1), order, axis.periodic) for n, axis in pairs]
+        return tuple(resolving(problem, even))
 
-    guess = first_guess(problem, even([FIRST_CELLS[count]] * count))
+    guess = first_guess(problem, start([FIRST_CELLS[count]] * count))
     direct = _levels(problem, guess, tolerance, points, MAX_WORK)
     can_march = problem.time_axis is not None and count in MARCHING_CELLS
     if direct.converged or problem.is_linear or not can_march:
@@ -71,7 +73,7 @@ def refine(problem: Problem, order: int, tolerance: float, points: list[Floats])
         return direct
     log.info("%s: marching through time", problem.name)
     in_time, in_space = MARCHING_CELLS[count]
-    bases = even([in_time if axis == problem.time_axis else in_space for axis in range(count)])
+    bases = start([in_time if axis == problem.time_axis else in_space for axis in range(count)])
     return _levels(problem, march(problem, bases, MAX_WORK / 8), tolerance, points, MAX_WORK / 2)
 
 
@@ -89,7 +91,7 @@ def _levels(
         level = Solution(descent.fields, residuals, np.array(losses))
         if levels:
             # The change is the error of the level before, and errors fall faster than residuals.
-            change = distance(descent.fields, fields, points)
+            change = distance(descent.fields, fields(points), points)
             fall = level.residual / max(levels[-1].residual, 1e-300)
             error = max(change * np.clip(3 * fall, 0.1, 1), descent.left)
             level = replace(level, change=change, error=error, fall=fall)
@@ -119,9 +121,9 @@ def _checked(problem: Problem, solution: Solution) -> Solution:
     return solution
 
 
-def distance(fields: Fields, other: Fields, points: list[Floats]) -> float:
-    """Return the relative L2 difference on a grid, for the worst field."""
-    squares = unfold((fields(points) - other(points)) ** 2, 0)
+def distance(fields: Fields, values: Floats, points: list[Floats]) -> float:
+    """Return the relative L2 difference from values on a grid, for the worst field."""
+    squares = unfold((fields(points) - values) ** 2, 0)
     return float((np.sqrt(squares.mean(axis=1)) / fields.scales()).max())
 
 

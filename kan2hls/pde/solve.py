@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from kan2hls.errors import RunError
+from kan2hls.model.arrays import Floats
 from kan2hls.model.model import Form, Metrics, Model
 from kan2hls.model.schema import Column, Schema
 from kan2hls.pde import sampling, scoring
@@ -21,8 +22,8 @@ ORDER = 5
 VECTORS = 1000
 # What a solve aims at once the user has set the rank or the grid.
 FINEST = 1e-8
-# A model further than this from the solution, for want of rank or knots, is refused.
-MAX_LOSS = 0.1
+# Adam's result is judged by a solve to this tolerance.
+COARSEST = 1e-4
 
 
 def solve(problem: Problem, options: SolveOptions | None = None) -> Model:
@@ -30,12 +31,7 @@ def solve(problem: Problem, options: SolveOptions | None = None) -> Model:
     options, start = options or SolveOptions(), time.perf_counter()
     # Steps may try fields for which a term is undefined; each solver checks what it keeps.
     with np.errstate(all="ignore"):
-        if options.uses_adam:
-            from kan2hls.pde.adam import train
-
-            form = train(problem, options)
-        else:
-            form = _gauss_newton(problem, options)
+        form = (_adam if options.uses_adam else _gauss_newton)(problem, options)
     seconds = time.perf_counter() - start
     schema = Schema(tuple(Column(a.name, a.low, a.length) for a in problem.axes), problem.fields)
     scores = scoring.score(problem, schema, form) | form.metrics.scores
@@ -60,18 +56,9 @@ def _gauss_newton(problem: Problem, options: SolveOptions) -> Form:
     tolerance = tuning.tolerance or (1e-5 if len(problem.axes) <= 2 else 1e-4)
     if chosen:
         tolerance = min(tolerance, FINEST)
-    # Splines must be smoother than the equations ask for, or their residuals would not converge.
-    needed = max(max(p.orders) for c in problem.constraints for p in c.slopes) + 2
-    order = options.order or max(ORDER, needed)
+    order = options.order or _least_order(problem)
     points = fresh_points(len(problem.axes), options.seed)
-    try:
-        solution = refine(problem, max(order, ORDER, needed), tolerance, points)
-    except FloatingPointError as error:
-        raise RunError(
-            f"{problem.name} did not converge: {error}. Look for a quotient, root or logarithm "
-            "that is undefined in the domain, or give a `guess` for which all are defined."
-        ) from error
-    _require_converged(problem, solution)
+    solution = _converged(problem, max(order, _least_order(problem)), tolerance, points)
 
     aim = max(tolerance, solution.error / 10)
     size = np.inf if chosen else tuning.size
@@ -79,8 +66,8 @@ def _gauss_newton(problem: Problem, options: SolveOptions) -> Form:
         solution.fields, Limits(aim, order, options.rank, options.grid, size, tuning.margin)
     )
     saved = replace(separated.fields(), floors=solution.fields.floors)
-    lost = distance(solution.fields, saved, points)
-    if lost > (MAX_LOSS if chosen or options.order or size < np.inf else 2 * ACCEPTED):
+    lost = distance(solution.fields, saved(points), points)
+    if lost > (tuning.accept if chosen or options.order or size < np.inf else 2 * ACCEPTED):
         raise RunError(
             f"{problem.name} did not converge at this size: the model is {lost:.1e} from the "
             "solution. Raise --rank, --grid or --order, or `size` in the file."
@@ -104,8 +91,45 @@ def _gauss_newton(problem: Problem, options: SolveOptions) -> Form:
     )
 
 
-def _require_converged(problem: Problem, solution: Solution) -> None:
+def _adam(problem: Problem, options: SolveOptions) -> Form:
+    """Train by the paper's method, and judge the result by a solve that training never sees.
+
+    Adam's own loss cannot tell: it also falls for a problem with many solutions, or a wrong one.
+    """
+    from kan2hls.pde import adam
+
+    trainer = adam.Trainer(problem, options)
+    points = fresh_points(len(problem.axes), options.seed)
+    solution = _converged(problem, _least_order(problem), COARSEST, points)
+    form = adam.train(trainer, options.iterations or adam.ITERATIONS[options.kind])
+    grid = np.stack(np.meshgrid(*points, indexing="ij"), axis=-1)
+    values = form.network(grid.reshape(-1, len(points))).T.reshape(-1, *grid.shape[:-1])
+    lost = distance(solution.fields, values, points)
+    if not lost <= problem.tuning.accept:
+        raise RunError(
+            f"{problem.name} did not converge: Adam's model is {lost:.1%} from the solution, and "
+            f"{problem.tuning.accept:.1%} is accepted. Use --method newton with --model spikan, or "
+            "raise --iterations. To keep such a model, put `solver: {accept: 10}` in the file."
+        )
+    notes = (*form.metrics.notes, f"The model is {lost:.1e} from a Gauss-Newton solution.")
+    scores = form.metrics.scores | {"distance": lost}
+    return replace(form, metrics=replace(form.metrics, scores=scores, notes=notes))
+
+
+def _least_order(problem: Problem) -> int:
+    """Splines must be smoother than the equations ask, or their residuals would not converge."""
+    return max(ORDER, *(max(p.orders) + 2 for c in problem.constraints for p in c.slopes))
+
+
+def _converged(problem: Problem, order: int, tolerance: float, points: list[Floats]) -> Solution:
     failed = f"{problem.name} did not converge"
+    try:
+        solution = refine(problem, order, tolerance, points)
+    except FloatingPointError as error:
+        raise RunError(
+            f"{failed}: {error}. Look for a quotient, root or logarithm that is undefined in the "
+            "domain, or give a `guess` for which all are defined."
+        ) from error
     if solution.loose is not None:
         raise RunError(
             f"{failed} to one solution: {problem.fields[solution.loose]} can change freely, or all "
@@ -119,3 +143,4 @@ def _require_converged(problem: Problem, solution: Solution) -> None:
             "conditions that contradict each other or a solution that blows up. Smooth any jump "
             "in the data, or give a `guess`."
         )
+    return solution

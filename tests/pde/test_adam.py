@@ -68,7 +68,23 @@ def test_adam_learns_and_says_how_far_it_came(tmp_path, kind):
     metrics = model.forms["float"].metrics
     assert model.kind == kind
     assert metrics.scores["error"] < 0.05
-    assert "short of convergence" in metrics.notes[0]
+    assert metrics.scores["distance"] == pytest.approx(metrics.scores["error"], rel=0.05)
+    assert "from a Gauss-Newton solution" in metrics.notes[1]
+
+
+@pytest.mark.parametrize("kind", ["spikan", "pikan"])
+def test_a_model_far_from_the_solution_is_kept_only_on_request(tmp_path, kind):
+    options, unscored = SolveOptions(kind, iterations=3), HEAT.partition("exact")[0]
+    with pytest.raises(RunError, match=r"did not converge: Adam's model is .*% from the solution"):
+        solve(from_text(tmp_path, unscored), options)
+    model = solve(from_text(tmp_path, unscored + "solver: {accept: 10}"), options)
+    assert model.forms["float"].metrics.scores["distance"] > 0.1
+
+
+def test_adam_refuses_a_problem_with_many_solutions(tmp_path):
+    problem = from_keys(tmp_path, axes={"t": UNIT}, equations="u_t = -u")
+    with pytest.raises(RunError, match="u can change freely"):
+        solve(problem, SolveOptions(method="adam"))
 
 
 def test_a_loss_that_is_not_finite_stops_training(tmp_path):

@@ -245,6 +245,16 @@ def test_a_false_minimum_gives_way_to_marching(tmp_path):
     assert set(model.forms["float"].metrics.scores) == {"residual", "change", "compression"}
 
 
+@pytest.mark.parametrize(
+    "pulse",
+    ["100 * step(t - 41.3) * step(41.31 - t)", "exp(-((t - 41.305) / 0.003)^2) / 0.003 / sqrt(pi)"],
+)
+def test_a_pulse_between_the_first_points_is_found(tmp_path, pulse):
+    keys = {"equations": f"u_t = {pulse} - u / 20", "conditions": at("u = 1", t=[0])}
+    model = solve(from_keys(tmp_path, axes={"t": [0, 100]}, **keys))
+    assert values(model, [[50]]) == pytest.approx(np.exp(-2.5) + np.exp(-8.695 / 20), rel=1e-3)
+
+
 def test_a_jump_at_a_corner_does_not_spoil_the_rest(tmp_path):
     conditions = at("u = 0", x=UNIT, y=[0]) + at("u = 1", y=[1])
     keys = {"axes": SQUARE, "equations": "u_xx + u_yy = 0", "conditions": conditions}
