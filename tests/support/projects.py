@@ -117,3 +117,15 @@ def sensor_model(names=("flow", "valve", "drift", "unused"), classes=("low", "fi
     )
     features = len(Schema(columns, ("label",)).features)
     return as_model(kan((features, 2, 3)), table_form(codes), columns, classes)
+
+
+def levelled_form():
+    """Return a fixed classifier whose class is a table of two sums, each cut into levels."""
+    rng, codes = np.random.default_rng(0), tuple(Code(index, 4) for index in range(4))
+    addends = Table(np.arange(4), np.arange(2), rng.integers(8, size=(4, 2, 16)))
+    levels = np.zeros((2, 2, 32), dtype=int)
+    levels[[0, 1], [0, 1]] = np.digitize(np.arange(32), [9, 14, 17])
+    scores = Table(np.arange(2), np.arange(3), rng.integers(8, size=(2, 3, 4)))
+    terms = (addends, Table(np.arange(2), np.arange(2), levels), scores)
+    layers = tuple(Layer((term,), np.zeros(len(term.targets))) for term in terms)
+    return Form(Network(4, layers), codes)

@@ -1,10 +1,10 @@
 """A block is one Verilog module and one C++ function: the core, the encoder, or both in series."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kan2hls.circuit.interpreter import run
 from kan2hls.circuit.lowering import lower
-from kan2hls.circuit.netlist import Circuit, Range
+from kan2hls.circuit.netlist import Circuit, Range, Register
 from kan2hls.circuit.pipelining import pipeline
 from kan2hls.emit.options import ExportOptions
 from kan2hls.errors import InputError
@@ -36,6 +36,12 @@ class Block:
     def latency(self) -> int:
         # Constant outputs need no register, and are right after any number of clocks.
         return sum(max(circuit.latency, 1) for circuit in self.pipelined)
+
+    @property
+    def registered(self) -> bool:
+        """Tell whether the outputs come straight from registers, and not through a last table."""
+        circuit = self.pipelined[-1]
+        return all(isinstance(circuit.nodes[output], Register) for output in _varying(circuit))
 
     def __call__(self, rows: Ints) -> Ints:
         for circuit in self.circuits:
@@ -70,6 +76,22 @@ def core_block(top: str, schema: Schema, form: Form, options: ExportOptions) -> 
     return Block(top, inputs, tuple(outputs), (circuit,), (pipeline(circuit, options.clock_mhz),))
 
 
+def with_registered_outputs(block: Block) -> Block:
+    """Add a stage if a table follows the last register, since it would deepen the next block."""
+    if block.registered:
+        return block
+    *earlier, last = block.pipelined
+    held = {output: len(last.nodes) + n for n, output in enumerate(_varying(last))}
+    nodes = (*last.nodes, *(Register((output,)) for output in held))
+    outputs = tuple(held.get(output, output) for output in last.outputs)
+    return replace(block, pipelined=(*earlier, Circuit(nodes, outputs)))
+
+
 def in_series(name: str, first: Block, second: Block) -> Block:
     circuits, pipelined = first.circuits + second.circuits, first.pipelined + second.pipelined
     return Block(name, first.inputs, second.outputs, circuits, pipelined)
+
+
+def _varying(circuit: Circuit) -> list[int]:
+    """Return the nodes that drive outputs, each once, less the constants."""
+    return [node for node in dict.fromkeys(circuit.outputs) if not circuit.ranges[node].constant]

@@ -5,7 +5,7 @@ import numpy as np
 from kan2hls.circuit.builder import Builder
 from kan2hls.circuit.netlist import Range
 from kan2hls.circuit.pipelining import pipeline
-from kan2hls.emit.fixed.blocks import Block, Port
+from kan2hls.emit.fixed.blocks import Block, Port, with_registered_outputs
 from kan2hls.emit.fixed.formats import Format
 from kan2hls.emit.fixed.staircase import Staircase, cheapest
 from kan2hls.model.arrays import Floats, Ints
@@ -39,7 +39,7 @@ def encoder_block(
     )
     stages = (pipeline(circuit, clock),)
     block = Block(f"{core.name}_encoder", tuple(inputs), outputs, (circuit,), stages)
-    return block, [exact for _, exact in results]
+    return with_registered_outputs(block), [exact for _, exact in results]
 
 
 def raw_integers(codes: tuple[Code, ...], formats: dict[int, Format], values: Floats) -> Ints:

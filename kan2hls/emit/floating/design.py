@@ -8,7 +8,7 @@ from kan2hls.emit.boards import find_board
 from kan2hls.emit.design import Design
 from kan2hls.emit.floating.estimate import choose, estimate, plan_tables, shared_cores
 from kan2hls.emit.floating.operators import cycles
-from kan2hls.emit.floating.plan import origin, plans
+from kan2hls.emit.floating.plan import centred, origin, plans
 from kan2hls.emit.floating.vectors import Vectors, vectors
 from kan2hls.emit.options import ExportOptions
 from kan2hls.emit.rendering import render
@@ -22,6 +22,9 @@ PARALLEL_CHOICES = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)
 
 def design(title: str, top: str, model: Model, form: Form, options: ExportOptions) -> Design:
     schema, network = model.schema, form.network
+    origins: list[float] = []
+    if not schema.classes:
+        network, origins = centred(network, schema.encode(model.vectors))
     widths = (options.parallel,) if options.parallel else PARALLEL_CHOICES
     candidates = plans(schema, network, widths, options.clock_mhz)
     plan = choose(candidates, find_board(options.target), options.interface)
@@ -39,6 +42,7 @@ def design(title: str, top: str, model: Model, form: Form, options: ExportOption
         "top": top,
         "schema": schema,
         "inputs": inputs,
+        "origins": origins,
         "shape": network.shape,
         "plan": plan,
         "tables": list(plan_tables(plan)),
@@ -61,6 +65,7 @@ def design(title: str, top: str, model: Model, form: Form, options: ExportOption
     manifest = {
         "inputs": inputs,
         **({"classes": schema.classes} if schema.classes else {"outputs": schema.outputs}),
+        **({"output_origins": origins} if any(origins) else {}),
         "parallel": plan.parallel,
         "tolerance": tolerance,
         "estimate": size,

@@ -6,7 +6,7 @@ along with all that the next layer needs of it, so that nothing is computed twic
 """
 
 import heapq
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, log10
 
 import numpy as np
@@ -14,6 +14,7 @@ import numpy as np
 from kan2hls.emit.floating.edges import Edges, Pieces, find_pieces, gather
 from kan2hls.emit.floating.operators import cycles
 from kan2hls.emit.floating.tables import Table
+from kan2hls.model.arrays import Floats
 from kan2hls.model.network import Clamp, Layer, Network
 from kan2hls.model.schema import Column, Schema
 
@@ -104,9 +105,24 @@ class Plan:
 
 def origin(column: Column) -> float:
     """Return the round number that the host takes off a column too far out for float32, or 0."""
-    if column.levels or abs(column.center) <= MAX_CENTER * column.spread:
+    return 0.0 if column.levels else _origin(column.center, column.spread)
+
+
+def centred(network: Network, features: Floats) -> tuple[Network, list[float]]:
+    """Take the like of an origin off each continuous output, given rows to show their spreads."""
+    *earlier, last = network.layers
+    if last.groups is not None:
+        return network, [0.0] * last.width
+    origins = np.array(list(map(_origin, last.bias, network(features).std(axis=0))))
+    clamp = last.clamp and Clamp(last.clamp.low - origins, last.clamp.high - origins)
+    last = replace(last, bias=last.bias - origins, clamp=clamp)
+    return replace(network, layers=(*earlier, last)), origins.tolist()
+
+
+def _origin(center: float, spread: float) -> float:
+    if not 0 < MAX_CENTER * spread < abs(center):
         return 0.0
-    return round(float(column.center), -ceil(log10(column.spread)) - 1)
+    return round(float(center), -ceil(log10(spread)) - 1)
 
 
 def plans(

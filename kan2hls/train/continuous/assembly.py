@@ -225,6 +225,5 @@ def _code(index: int, node: Node, grid: Grid) -> Code:
         order = tuple(range(len(node.column.categories)))
         return Code(index, grid.bits, order=order, missing=levels if node.column.missing else None)
     missing = int(grid.last) - 1 if node.column.missing else None
-    return Code(
-        index, grid.bits, float(1 / grid.step), float(-grid.low / grid.step), missing=missing
-    )
+    scale, offset = float(1 / grid.step), float((0 - grid.low) / grid.step)  # never -0.0
+    return Code(index, grid.bits, scale, offset, missing=missing)

@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kan2hls.circuit import cost
-from kan2hls.emit.fixed.blocks import core_block
+from kan2hls.circuit.interpreter import run
+from kan2hls.emit.fixed.blocks import core_block, with_registered_outputs
 from kan2hls.emit.fixed.encoder import encoder_block
 from kan2hls.emit.fixed.formats import column_formats, parse
 from kan2hls.emit.options import ExportOptions
@@ -13,7 +14,7 @@ from kan2hls.model.codes import Code
 from kan2hls.model.model import Form
 from kan2hls.model.network import Layer, Network
 from kan2hls.tools.simulate import simulate
-from tests.support.projects import as_model, export, sensor_model
+from tests.support.projects import as_model, export, levelled_form, sensor_model
 
 
 def encoder(code, text):
@@ -116,3 +117,13 @@ def test_a_format_that_loses_the_values_earns_a_warning(tmp_path, caplog):
 def test_bad_formats_are_refused(request_, message):
     with pytest.raises(InputError, match=message):
         column_formats(sensor_model().schema, (request_,))
+
+
+def test_a_block_that_feeds_another_ends_in_registers():
+    form = levelled_form()
+    block = core_block("demo", as_model(fixed=form).schema, form, ExportOptions())
+    held = with_registered_outputs(block)
+    assert (block.registered, held.registered, held.latency) == (False, True, block.latency + 1)
+    assert with_registered_outputs(held) is held
+    rows = np.random.default_rng(0).integers(16, size=(100, 4))
+    np.testing.assert_array_equal(run(held.pipelined[0], rows), block(rows))

@@ -3,7 +3,7 @@ import pytest
 from kan2hls.errors import RunError
 from kan2hls.model.codes import Code
 from kan2hls.tools.simulate import simulate
-from tests.support.projects import as_model, edit, export, sensor_model, table_form
+from tests.support.projects import as_model, edit, export, levelled_form, sensor_model, table_form
 
 
 def small_project(folder):
@@ -31,6 +31,15 @@ def test_fields_lie_as_in_a_c_struct(tmp_path):
 def test_no_sample_is_lost_or_repeated_under_back_pressure_and_reset(tmp_path):
     small_project(tmp_path)
     assert simulate(tmp_path, rtl=True).summary == "4096 vectors, bit-exact"
+
+
+def test_wrappers_hold_for_a_class_from_a_table_after_the_last_register(tmp_path):
+    model = as_model(fixed=levelled_form())
+    export(tmp_path, model, "fixed", interface="axi-stream", input_formats=("s8",))
+    for name, unregistered in {"": True, "_raw": True, "_encoder": False}.items():
+        text = (tmp_path / f"rtl/demo_kan{name}.v").read_text()
+        assert ("a shallow table after the last register" in text) == unregistered
+    assert simulate(tmp_path, rtl=True).summary.endswith("bit-exact")
 
 
 @pytest.mark.parametrize(

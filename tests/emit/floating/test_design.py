@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -96,6 +97,17 @@ def test_a_column_too_far_out_for_float32_gets_an_origin(tmp_path):
     assert "time, minus 1700000000 " in (tmp_path / "hls/demo_kan.h").read_text()
     assert simulate(tmp_path).vectors > 250
     assert manifest["tolerance"][0] < 1e-4
+
+
+def test_an_output_too_far_out_for_float32_gets_an_origin(tmp_path):
+    hidden, last = mlp((1, 3, 2)).layers
+    network = Network(1, (hidden, replace(last, bias=np.array([0.5, 5e6 + 0.25]))))
+    manifest = export(tmp_path, as_model(network, outputs=("drift", "hertz")), "float")
+    assert manifest["output_origins"] == [0, 5e6]
+    header = (tmp_path / "hls/demo_kan.h").read_text()
+    assert "drift\n//   y[1]   hertz, minus 5000000 (add it back in double)\n" in header
+    assert simulate(tmp_path).vectors > 250
+    assert max(manifest["tolerance"]) < 1e-4
 
 
 def test_a_constant_beyond_float32_is_refused(tmp_path):
