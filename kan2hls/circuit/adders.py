@@ -125,7 +125,9 @@ def _cheapest(builder: Builder, plus: list[Tree], minus: list[Tree], constant: i
     ]
     for home in dict.fromkeys(narrow[:CONSTANT_HOMES] + narrow[-CONSTANT_HOMES:]):
         values = _values(builder, home.node) if home.entries is None else home.entries
-        table = _table(home.node, constant + ((-values if home in minus else values) << home.places))
+        table = _table(
+            home.node, constant + ((-values if home in minus else values) << home.places)
+        )
         others = [[tree for tree in side if tree is not home] for side in (plus, minus)]
         plans.append(_difference([*others[0], table], others[1]))
     return min(plans, key=lambda plan: plan.luts)

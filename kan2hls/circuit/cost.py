@@ -19,7 +19,7 @@ DSP_BITS = (27, 18)
 DSP_MIN_BITS = 9
 # LUTs to choose between two parts of a table too large for one LUT.
 MUX_LUTS = 0.6
-GATE_LUTS = 0.27
+GATE_LUTS = 0.31
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,8 @@ def node_levels(circuit: Circuit, index: int) -> int:
             return 0 if inside_adder(circuit, index) else 1 + ceil(extra * 2 / 3)
         case op.Add():
             return 2
+        case op.Greater() if not any(circuit.ranges[a].constant for a in node.operands):
+            return min(max(ceil((inputs - 2) / 4), 1), 5)
         case op.Greater() | op.Gate():
             return max(ceil(log(inputs, 3.5)), 1) if inputs > LUT_INPUTS else 1
         case op.Clip():

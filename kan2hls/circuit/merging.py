@@ -61,7 +61,7 @@ def _cuts(circuit: Circuit, root: int) -> list[tuple[list[int], list[int]]]:
     Of cones that differ only in wiring, the one with the fewest address bits is kept.
     """
     cone: list[int] = []
-    inside, leaves, frontier = set(), {root}, [-root]
+    inside, leaves, frontier = set[int](), {root}, [-root]
     cuts: dict[int, tuple[int, list[int], list[int]]] = {}
     logic = fixed_bits = 0
     while frontier and fixed_bits <= MAX_ADDRESS_BITS and len(cone) < MAX_MERGED_NODES:

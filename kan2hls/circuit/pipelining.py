@@ -14,6 +14,8 @@ LEVELS_PER_MICROSECOND = 1200
 # which are wider than a class index and map up to a fifth deeper than planned, so they keep room.
 CLASS_BITS = 6
 CONTINUOUS_SHARE = 2 / 3
+# Tables may follow the last register for this fraction (one in so many) of a stage.
+TAIL_SHARE = 4
 
 
 def stage_levels(clock_mhz: float) -> int:
@@ -22,18 +24,22 @@ def stage_levels(clock_mhz: float) -> int:
 
 
 def pipeline(circuit: Circuit, clock_mhz: float) -> Circuit:
-    """Return the same function with registered outputs, taking a new sample on every clock.
+    """Return the same function, taking a new sample on every clock.
 
     The stages are the fewest that the clock allows, and are cut where the fewest bits cross. A
-    multiplier has a stage to itself, as has any one operation that is deeper than a stage.
+    multiplier has a stage to itself, as has any one operation that is deeper than a stage. The
+    outputs come from registers, or from a shallow truth table that reads them.
     """
     limit = stage_levels(clock_mhz)
     if circuit.ranges[circuit.outputs[0]].bits > CLASS_BITS:
         limit = ceil(limit * CONTINUOUS_SHARE)
     schedules = [_schedule(circuit, limit)]
-    while (limit := limit - 1) and max(evener := _schedule(circuit, limit)) == max(schedules[0]):
+    for shallower in range(limit - 1, 0, -1):
+        if max(evener := _schedule(circuit, shallower)) > max(schedules[0]):
+            break
         schedules.append(evener)
     stages = min(reversed(schedules), key=lambda stages: _held_bits(circuit, stages))
+    latency = max(stages) + (not _ends_in_tables(circuit, stages, limit // TAIL_SHARE))
 
     builder = Builder()
     moved: list[int] = []
@@ -49,7 +55,7 @@ def pipeline(circuit: Circuit, clock_mhz: float) -> Circuit:
         copy = index if _follows_search(circuit, index) else 0
         operands = tuple(at_stage(operand, stage, copy) for operand in node.operands)
         moved.append(builder.emit(replace(node, operands=operands)))
-    return builder.finish([at_stage(output, max(stages) + 1) for output in circuit.outputs])
+    return builder.finish([at_stage(output, latency) for output in circuit.outputs])
 
 
 def _schedule(circuit: Circuit, limit: int) -> list[int]:
@@ -58,7 +64,8 @@ def _schedule(circuit: Circuit, limit: int) -> list[int]:
     for index, node in enumerate(circuit.nodes):
         stage, used = max((ready[operand] for operand in node.operands), default=(0, 0))
         levels = limit if isinstance(node, op.Multiply) else cost.node_levels(circuit, index)
-        if used and levels and (used + levels > limit or _follows_search(circuit, index)):
+        apart = _follows_search(circuit, index) or _follows_levels(circuit, index)
+        if used and levels and (used + levels > limit or apart):
             stage, used = stage + 1, 0
         ready.append((stage, used + levels))
     stages = [stage for stage, _ in ready]
@@ -78,18 +85,46 @@ def _held_bits(circuit: Circuit, stages: list[int]) -> int:
     )
 
 
+def _ends_in_tables(circuit: Circuit, stages: list[int], limit: int) -> bool:
+    """Tell whether the last of several stages holds only tables, at most `limit` levels deep."""
+    last, levels = max(stages), dict[int, int]()
+    for index in (index for index, stage in enumerate(stages) if stage == last):
+        node = circuit.nodes[index]
+        if not isinstance(node, op.Lookup | op.Wiring):
+            return False
+        before = max((levels.get(operand, 0) for operand in node.operands), default=0)
+        levels[index] = before + cost.node_levels(circuit, index)
+    return max(levels.values()) <= limit
+
+
 def _follows_search(circuit: Circuit, index: int) -> bool:
     """Tell whether a node is a table of coefficients, addressed by a choice among segments.
 
     Within one stage, synthesis copies the choice into the tables, and makes them large and deep.
     """
     users = (circuit.nodes[user] for user in circuit.users[index] if user >= 0)
+    return any(isinstance(user, op.Add | op.Multiply) for user in users) and any(
+        isinstance(circuit.nodes[source], op.Select) for source in _addressed_by(circuit, index)
+    )
+
+
+def _follows_levels(circuit: Circuit, index: int) -> bool:
+    """Tell whether a node is a table addressed by other tables, which cut sums into levels.
+
+    Within one stage, synthesis takes both apart for speed, and they come out twice as large.
+    """
+    sums = (s for table in _addressed_by(circuit, index) for s in _addressed_by(circuit, table))
+    return any(isinstance(circuit.nodes[source], op.Add) for source in sums)
+
+
+def _addressed_by(circuit: Circuit, index: int) -> list[int]:
+    """Return the logic behind a table's address. Other nodes have none."""
     node = circuit.nodes[index]
-    if not isinstance(node, op.Lookup) or not any(
-        isinstance(u, op.Add | op.Multiply) for u in users
-    ):
-        return False
-    node = circuit.nodes[node.operands[0]]
-    while isinstance(node, op.Shift | op.LowBits | op.Concatenate):
-        node = circuit.nodes[node.operands[-1]]
-    return isinstance(node, op.Select)
+    sources, pending = [], list(node.operands) if isinstance(node, op.Lookup) else []
+    while pending:
+        source = pending.pop()
+        if isinstance(circuit.nodes[source], op.Wiring):
+            pending += circuit.nodes[source].operands
+        else:
+            sources.append(source)
+    return sources

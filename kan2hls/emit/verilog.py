@@ -158,7 +158,8 @@ class _Printer:
                 return self._clip(a, low, high, bits)
             case op.Greater((a, b)) if self._gate_bits(node):
                 signed = self.ranges[a].signed or self.ranges[b].signed
-                return self._greater(*(self.read(x, self.compare_bits) for x in (a, b)), signed)
+                bits = self.compare_bits
+                return self._greater(self.read(a, bits), self.read(b, bits), signed)
             case op.Greater((a, b)):
                 return f"{self._signed(a)} > {self._signed(b)}"
             case op.Select((a, b, c)):

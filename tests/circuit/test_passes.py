@@ -80,3 +80,14 @@ def test_values_too_wide_to_interpret_are_refused():
     x = builder.input(0, 2**40)
     with pytest.raises(InputError, match="more than 62 bits"):
         builder.multiply(x, x)
+
+
+def test_a_truth_table_follows_the_register_that_holds_its_levels():
+    builder = Builder()
+    x, y = builder.input(0, 31), builder.input(0, 31)
+    sums = (builder.add(x, y), builder.add(x, builder.lookup(y, SQUARES)))
+    levels = [builder.lookup(total, np.arange(64) ** 2 // 500) for total in sums]
+    circuit = builder.finish([builder.lookup(builder.concatenate(*levels, 3), np.arange(64) % 5)])
+    slow, fast = pipeline(circuit, 100), pipeline(circuit, 500)
+    assert slow.latency == 1 and isinstance(slow.nodes[slow.outputs[0]], op.Lookup)
+    assert fast.latency > 1 and isinstance(fast.nodes[fast.outputs[0]], op.Register)

@@ -81,7 +81,7 @@ def _jitter(climate: Climate) -> float:
 
 
 @compiled
-def _matches(board: Board, rule: int, found: Ints) -> Ints:
+def _matches(board: Board, rule: int, found: np.ndarray) -> Ints:
     """Return the rows that meet all of a rule's literals."""
     words = board.rows_of[0] | board.rows_of[1]
     for literal in board.slots[rule]:
@@ -107,7 +107,7 @@ _PLACE = np.argsort((_DE_BRUIJN << np.arange(64, dtype=np.uint64)) >> np.uint64(
 
 
 @compiled
-def _count(board: Board, rule: int, change: int, found: Ints) -> None:
+def _count(board: Board, rule: int, change: int, found: np.ndarray) -> None:
     """Put a rule into force, or take it out."""
     rank, cover, winners = board.rank[rule], board.cover, board.winner
     for row in _matches(board, rule, found):
@@ -162,7 +162,7 @@ def _best_members(gains: Floats, size: int, stiffness: float, members: np.ndarra
 
 
 @compiled
-def _improve_rule(board: Board, climate: Climate, rule: int, found: Ints) -> float:
+def _improve_rule(board: Board, climate: Climate, rule: int, found: np.ndarray) -> float:
     """Choose each literal of a rule that is out of force anew. Return what the rule then gains."""
     rank, width, columns = board.rank[rule], board.slots.shape[1], len(board.sizes)
     codes, rewards, winners = board.codes, board.rewards, board.winner
@@ -194,7 +194,7 @@ def _improve_rule(board: Board, climate: Climate, rule: int, found: Ints) -> flo
                     score += _jitter(climate) - 2 * climate.temperature
                     if score > best:
                         best, worth, choice = score, gain, 2 * literal + (gain != inside)
-        spare = board.uses.argmin()
+        spare = int(board.uses.argmin())
         for column in range(0 if board.uses[spare] else columns):
             gain = _best_members(gains[column], board.sizes[column], board.stiffness[column], trial)
             score = gain - _price(climate, 0) + _jitter(climate) - climate.temperature
@@ -209,7 +209,7 @@ def _improve_rule(board: Board, climate: Climate, rule: int, found: Ints) -> flo
 
 
 @compiled
-def _settle(board: Board, climate: Climate, rule: int, worth: float, found: Ints) -> None:
+def _settle(board: Board, climate: Climate, rule: int, worth: float, found: np.ndarray) -> None:
     """Put a rule into force if it pays for its literals; otherwise drop it."""
     price = climate.price * USE_LUTS
     for literal in board.slots[rule]:
@@ -239,7 +239,7 @@ def _sow(board: Board, rule: int) -> bool:
     columns, members = len(board.sizes), np.zeros(CODES, np.bool_)
     first = int(_uniform() * columns)
     for slot in range(min(board.slots.shape[1] - int(3 * _uniform()), columns)):
-        column, spare = (first + slot) % columns, board.uses.argmin()
+        column, spare = (first + slot) % columns, int(board.uses.argmin())
         first += int(_uniform() * columns / board.slots.shape[1])
         if board.uses[spare]:
             break
@@ -252,7 +252,7 @@ def _sow(board: Board, rule: int) -> bool:
 
 
 @compiled
-def _improve_literal(board: Board, literal: int, found: Ints) -> None:
+def _improve_literal(board: Board, literal: int, found: np.ndarray) -> None:
     """Choose a literal's codes anew, for all the rules that use it."""
     users = [r for r in range(len(board.rank)) if (board.slots[r] // 2 == literal).any()]
     for rule in users:

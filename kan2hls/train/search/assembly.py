@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from kan2hls.circuit.netlist import Circuit
 from kan2hls.model.arrays import Ints
@@ -10,6 +11,7 @@ from kan2hls.model.model import Form
 from kan2hls.model.network import Clamp, Layer, Network
 from kan2hls.model.terms import Dense, Table, Term
 from kan2hls.train.search.hard import HardNet, Sums
+from kan2hls.train.search.truth import Truth, first_half
 
 
 def assemble(net: HardNet, classes: int) -> Form:
@@ -19,7 +21,7 @@ def assemble(net: HardNet, classes: int) -> Form:
     else:
         shift = np.array([node.shift for node in net.hidden])
         hidden_bits = [node.bits for node in net.hidden]
-        if net.linear:
+        if net.shape.linear:
             clamp = Clamp(np.zeros(len(shift)), 2.0 ** np.array(hidden_bits) - 1)
             layers = _sum_layers(net.first, bits, shift, clamp)
         else:
@@ -30,7 +32,7 @@ def assemble(net: HardNet, classes: int) -> Form:
             layers += _sum_layers(_scores(net.second), hidden_bits)
         else:
             assert net.truth is not None
-            layers += _truth_layers(net.truth, classes)
+            layers += _truth_layers(net.truth, hidden_bits, classes)
     return Form(Network(len(bits), tuple(layers)), tuple(net.codes))
 
 
@@ -59,7 +61,7 @@ def table_term(source: int, target: int, entries: Ints) -> Table:
 
 
 def dense_term(weights: np.ndarray) -> Dense:
-    return Dense(*map(np.arange, weights.shape), weights.astype(float))
+    return Dense(np.arange(weights.shape[0]), np.arange(weights.shape[1]), weights.astype(float))
 
 
 def _scores(sums: Sums) -> Sums:
@@ -86,7 +88,9 @@ def _sum_layers(
             weights[copy, edge.target] += (-1) ** negative * 2 ** max(places, 0)
         if not edge.digits:
             spare = 2 ** bits[edge.source] - len(edge.entries)
-            terms.append(table_term(edge.source, edge.target, np.pad(edge.entries, (0, spare), "edge")))
+            terms.append(
+                table_term(edge.source, edge.target, np.pad(edge.entries, (0, spare), "edge"))
+            )
     if weights.any():
         terms.append(dense_term(weights))
     layers = [Layer(tuple(terms), sums.bias.astype(float), shift=shift, clamp=clamp)]
@@ -97,9 +101,18 @@ def _sum_layers(
     return layers
 
 
-def _truth_layers(truth: Ints, classes: int) -> list[Layer]:
-    """Join the hidden levels into one address, whose table gives the chosen class a score of 1."""
-    strides = truth.size // np.cumprod(truth.shape)
-    chosen = truth.ravel() == np.arange(classes == 2, classes)[:, None]
-    table = Table(np.arange(1), np.arange(len(chosen)), chosen[None].astype(np.int64))
-    return [Layer((dense_term(strides[:, None]),), np.zeros(1)), Layer((table,), np.zeros(len(chosen)))]
+def _truth_layers(truth: Truth, bits: list[int], classes: int) -> list[Layer]:
+    """Join each half's levels, look up its state, join those, and score the chosen class 1."""
+    halves = np.split(np.array(bits), [first_half(len(bits))])
+    strides = [2 ** (half.sum() - half.cumsum()) for half in halves]
+    join = dense_term(block_diag(*(column[:, None] for column in strides)))
+    states = (table_term(0, 0, truth.left), table_term(1, 1, truth.right))
+    address = dense_term(np.array([[truth.top.shape[1]], [1]]))
+    chosen = truth.top.ravel() == np.arange(classes == 2, classes)[:, None]
+    scores = Table(np.arange(1), np.arange(len(chosen)), chosen[None].astype(np.int64))
+    return [
+        Layer((join,), np.zeros(2)),
+        Layer(states, np.zeros(2)),
+        Layer((address,), np.zeros(1)),
+        Layer((scores,), np.zeros(len(chosen))),
+    ]

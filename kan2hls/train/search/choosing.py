@@ -1,8 +1,7 @@
 """Chooses among the candidates: by their exam scores, and by their size as Yosys measures it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,8 @@ from kan2hls.model.model import Form, Metrics
 from kan2hls.tools.yosys import Size
 from kan2hls.train.search.lessons import Exam
 from kan2hls.train.search.measuring import CLOCK_MHZ, measure_form
-from kan2hls.train.search.trials import Candidate
+from kan2hls.train.search.trials import Candidate, Trial
+from kan2hls.train.search.workers import Spread
 
 # Scores this close are a tie, which the smaller circuit wins.
 TIE = 1e-4
@@ -30,12 +30,12 @@ PATIENCE = 4
 class Chooser:
     exam: Exam
     budget: int | None
-    spread: Callable[..., list[Any]]
+    spread: Spread
     candidates: list[Candidate] = field(default_factory=list)
     sizes: dict[Candidate, Size] = field(default_factory=dict)
 
-    def leaders(self) -> tuple[float, list[Candidate]]:
-        """Return the size worth refining, and each structure's best try at it, best first."""
+    def leaders(self, kin: Callable[[Trial], Hashable]) -> tuple[float, list[Candidate]]:
+        """Return the size worth refining, and the best try at it from each kin, best first."""
         goal = max(self._pick(self.candidates).lut, 1)
         if self.budget is not None:
             larger = min(self.budget, 2 * goal + 4)
@@ -48,7 +48,7 @@ class Chooser:
             return (best - candidate.score + 0.002) * ratio ** (1.5 if ratio > 1 else 0.7)
 
         near = [c for c in self.candidates if c.lut <= 1.6 * goal + 2] or self.candidates
-        leaders = {c.structure: c for c in sorted(near, key=loss_at_goal, reverse=True)}
+        leaders = {kin(c.trial): c for c in sorted(near, key=loss_at_goal, reverse=True)}
         return goal, sorted(leaders.values(), key=loss_at_goal)
 
     def choose(self, front_size: int) -> tuple[Form, tuple[Form, ...]]:
@@ -76,7 +76,7 @@ class Chooser:
         """Return the measured size, or the estimate corrected by the structure's measured ones."""
         if candidate in self.sizes:
             return self.sizes[candidate].lut
-        peers = [c for c in self.sizes if c.structure == candidate.structure and c.lut]
+        peers = [c for c in self.sizes if c.trial.structure == candidate.trial.structure and c.lut]
         return candidate.lut * float(min((self.sizes[c].lut / c.lut for c in peers), default=1))
 
     def _shallow(self, candidate: Candidate) -> bool:
@@ -135,5 +135,7 @@ class Chooser:
         metrics = Metrics(lut=self.sizes[candidate].lut)
         if self.exam.copies_only:
             note = "Rows are few: its validation accuracy is on noisy copies of them."
-            metrics = replace(metrics, scores={"validation_accuracy": candidate.score}, notes=(note,))
+            metrics = replace(
+                metrics, scores={"validation_accuracy": candidate.score}, notes=(note,)
+            )
         return replace(candidate.form, metrics=metrics)

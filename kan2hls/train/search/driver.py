@@ -4,32 +4,31 @@ Work is counted in steps and never in seconds, and results are gathered in the o
 were asked for. So one seed gives one circuit, whatever the machine's load or the number of jobs.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from itertools import count, cycle, islice
 
-import joblib
 import numpy as np
 
 from kan2hls.data.dataset import Dataset
-from kan2hls.errors import InputError
 from kan2hls.model.model import Form
-from kan2hls.progress import track
 from kan2hls.train.search.choosing import Chooser
-from kan2hls.train.search.lessons import P
 from kan2hls.train.search.structures import structures
 from kan2hls.train.search.trials import Candidate, Trial, run_trial
+from kan2hls.train.search.workers import workers
 
+# Copies of the training rows, and steps of training for each size, at an effort of 1.
+COPIES = 130_000
+STEPS = 400
+MIN_STEPS = 100
 SURVEY_SIZES = (2000, 1000, 500, 270, 150, 85, 48, 27, 15, 8, 4)
-# Sizes of a refining run, as shares of the size wanted.
-REFINE_SIZES = (1.04, 0.97, 0.9, 0.83)
-# For each refining run in turn, its structure's place in the ranking so far.
-REFINE_ROUNDS = ((0, 1, 2, 3, 0, 1), (0, 1, 0, 1, 0, 2))
+# Rounds of fresh starts at the size wanted: how many structures take part, and how many starts.
+HEATS = ((6, 8), (3, 12))
+# The best starts run again, to sizes that are these shares of the size wanted.
+FINALISTS = 4
+FINAL_SIZES = (1.05, 1.0, 0.95, 0.9, 0.84)
 # A circuit may take one cycle, and one more for each so many LUTs.
 LUTS_PER_CYCLE = 64
-MAX_EFFORT = 100
 
 
 @dataclass(frozen=True)
@@ -40,12 +39,6 @@ class SearchOptions:
     seed: int = 0
     scheduler: str | None = None  # the address of a Dask cluster
 
-    def __post_init__(self) -> None:
-        if not 0 < self.effort <= MAX_EFFORT:
-            raise InputError(f"--effort is {self.effort}. Give a number above 0, up to {MAX_EFFORT}.")
-        if self.lut_budget is not None and self.lut_budget < 0:
-            raise InputError(f"--lut-budget is {self.lut_budget}. Give a number of LUTs, such as 200.")
-
 
 def search(
     dataset: Dataset, kind: str, trained: Form, options: SearchOptions
@@ -53,14 +46,14 @@ def search(
     """Return a classifier's fixed form, and the measured front of accuracy against size."""
     from kan2hls.train.search.distillation import distil
 
-    random = np.random.default_rng(options.seed)
     # A small table has little to tell, and its users expect a quick answer.
     pace = float(np.clip(np.sqrt(len(dataset.train) / 4000), 0.5, 1.5))
-    copies = int(np.clip(130_000 * pace * np.sqrt(options.effort), 30_000, 400_000))
+    breadth = pace * np.sqrt(options.effort)
+    copies = int(np.clip(COPIES * breadth, COPIES / 4, COPIES * 3))
     lessons, exam = distil(dataset, trained.network, copies, options.seed)
-    steps = max(round(P("SS",400) * pace * np.sqrt(options.effort)), 60)
+    steps = max(round(STEPS * breadth), MIN_STEPS)
 
-    with _workers(options) as spread:
+    with workers(options.jobs, options.scheduler) as spread:
 
         def attempt(trials: list[Trial], description: str) -> list[Candidate]:
             results = spread(partial(run_trial, lessons=lessons, exam=exam), trials, description)
@@ -69,44 +62,23 @@ def search(
 
         chooser = Chooser(exam, options.lut_budget, spread)
         survey = structures(kind, len(dataset.schema.classes))
-        seeds = iter(random.integers(2**31, size=1000).tolist())
+        seeds = count(options.seed * 10_000)
         trials = [Trial(structure, SURVEY_SIZES, steps, next(seeds)) for structure in survey]
         chooser.candidates += attempt(trials, "Trying structures")
-        for places in REFINE_ROUNDS:
-            goal, leaders = chooser.leaders()
-            sizes = tuple(share * goal for share in REFINE_SIZES)
-            runs = np.resize(places, max(round(len(places) * np.sqrt(options.effort)), 2))
-            picks = [leaders[place % len(leaders)] for place in runs]
-            trials = [Trial(p.structure, sizes, 3 * steps, next(seeds), p.overhead) for p in picks]
-            chooser.candidates += attempt(trials, "Refining the best")
-        global LAST; LAST=chooser
+        # Runs of one structure differ more by their start than by their length.
+        for field, starts in HEATS:
+            goal, leaders = chooser.leaders(lambda trial: trial.structure)
+            picks = islice(cycle(leaders[:field]), max(round(starts * breadth), 2))
+            trials = [
+                Trial(pick.trial.structure, (0.97 * goal,), 3 * steps, next(seeds), pick.overhead)
+                for pick in picks
+            ]
+            chooser.candidates += attempt(trials, "Trying more starts")
+        goal, leaders = chooser.leaders(lambda trial: trial.seed)
+        sizes = tuple(share * goal for share in FINAL_SIZES)
+        finalists = leaders[: max(round(FINALISTS * breadth), 2)]
+        trials = [
+            replace(c.trial, sizes=sizes, steps=3 * steps, overhead=c.overhead) for c in finalists
+        ]
+        chooser.candidates += attempt(trials, "Refining the best")
         return chooser.choose(front_size=int(np.clip(4 * pace * options.effort, 1, 8)))
-
-
-@contextmanager
-def _workers(options: SearchOptions) -> Iterator[Callable[..., list[Any]]]:
-    """Yield a function that maps work over items, on local processes or a Dask cluster."""
-
-    def spread(work: Callable[[Any], Any], items: Sequence[Any], description: str) -> list[Any]:
-        results = joblib.Parallel(options.jobs or -1, batch_size=1, max_nbytes=None, return_as=form)(
-            map(joblib.delayed(work), items)
-        )
-        return list(track(results, description, len(items)))
-
-    if not options.scheduler:
-        form = "generator"
-        yield spread
-        return
-    try:
-        from distributed import Client
-    except ImportError as error:
-        raise InputError("--scheduler needs Dask. Install kan2hls with its [dask] extra.") from error
-    try:
-        client = Client(options.scheduler, timeout=10)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"No Dask scheduler answers at {options.scheduler}. Start one, or leave out --scheduler."
-        ) from error
-    form = "list"
-    with client, joblib.parallel_config("dask"):
-        yield spread

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from kan2hls.model.arrays import Floats, Ints
+from kan2hls.model.arrays import Ints
+from kan2hls.train.search.lessons import Singles
 
 # Columns of the `ports` array. A score uses only its center, as a negative bias.
 CENTER, LOG_GAIN, LOG_STEP = range(3)
@@ -24,22 +25,22 @@ class Graph(NamedTuple):
     first: Ints  # the first node that it feeds
     fan: Ints  # how many nodes it feeds
     segments: Ints  # of its edges
-    top: Floats  # its highest level, or 0 if it is not cut into levels
+    top: Singles  # its highest level, or 0 if it is not cut into levels
     step_of: Ints  # the node that holds the worth of its sum's lowest bit, or -1 if it is free
 
 
 @njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 def add_loss_gradient(
     graph: Graph,
-    ports: Floats,  # (nodes, 3)
-    edges: Floats,  # (nodes, knots, widest fan)
-    rounding: Floats,  # (nodes,): the deviation that rounding adds to each sum
-    places: Floats,  # (rows, inputs)
-    rewards: Floats,  # (rows, classes)
-    noise: Floats,  # (rows, nodes, 2), uniform in -0.5 .. 0.5
+    ports: Singles,  # (nodes, 3)
+    edges: Singles,  # (nodes, knots, widest fan)
+    rounding: Singles,  # (nodes,): the deviation that rounding adds to each sum
+    places: Singles,  # (rows, inputs)
+    rewards: Singles,  # (rows, classes)
+    noise: Singles,  # (rows, nodes, 2), uniform in -0.5 .. 0.5
     late: bool,
-    d_ports: Floats,
-    d_edges: Floats,
+    d_ports: Singles,
+    d_edges: Singles,
 ) -> None:
     """Add the gradient of the summed loss.
 
@@ -106,12 +107,12 @@ def add_loss_gradient(
 @njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 def add_cost_gradient(
     graph: Graph,
-    ports: Floats,
-    edges: Floats,
+    ports: Singles,
+    edges: Singles,
     weight: float,
-    rounding: Floats,
-    d_ports: Floats,
-    d_edges: Floats,
+    rounding: Singles,
+    d_ports: Singles,
+    d_edges: Singles,
 ) -> float:
     """Return the edges' LUTs, add `weight` times their gradient, and fill in `rounding`."""
     luts = 0.0
@@ -140,7 +141,9 @@ def add_cost_gradient(
 
 
 @njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
-def adam_step(values: Floats, gradient: Floats, moments: Floats, rates: Floats, scale: float) -> None:
+def adam_step(
+    values: Singles, gradient: Singles, moments: Singles, rates: Singles, scale: float
+) -> None:
     """Move `values` by Adam, and clear `gradient`. `moments` is (2, values)."""
     for p in range(len(values)):
         moments[0, p] += 0.1 * (gradient[p] + 1e-20 - moments[0, p])

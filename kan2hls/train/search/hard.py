@@ -10,8 +10,10 @@ import numpy as np
 from kan2hls.model.arrays import Floats, Ints
 from kan2hls.model.codes import Code
 from kan2hls.train.search.gradients import CENTER, LOG_GAIN, LOG_STEP
-from kan2hls.train.search.lessons import Lessons, P
+from kan2hls.train.search.lessons import Lessons
 from kan2hls.train.search.soft import SoftNet
+from kan2hls.train.search.structures import Shape
+from kan2hls.train.search.truth import Truth
 from kan2hls.train.search.wires import Wires
 
 
@@ -29,10 +31,14 @@ class Sums:
     bias: Ints
 
     def __call__(self, levels: list[Ints]) -> Ints:
-        sums = np.repeat(self.bias[:, None].astype(np.int32), len(levels[0]), axis=1)
+        sums: np.ndarray = np.repeat(self.bias[:, None].astype(np.int32), len(levels[0]), axis=1)
         for edge in self.edges:
             sums[edge.target] += edge.entries.take(levels[edge.source])
         return sums
+
+    def tables(self, target: int) -> list[Edge]:
+        """Return the edges into a node whose entries are free to change."""
+        return [edge for edge in self.edges if edge.target == target and not edge.digits]
 
     def reach(self, target: int) -> tuple[int, int]:
         """Return the least and the most that a node's edges can add up to."""
@@ -54,14 +60,17 @@ class Hidden:
 
 @dataclass(eq=False)
 class HardNet:
-    """Codes feed `first`. Its sums are the scores, or go through `hidden` to `second` or `truth`."""
+    """Codes feed `first`, whose sums are scores or go through `hidden` to `second` or `truth`."""
 
     codes: list[Code]
     first: Sums
     hidden: list[Hidden]
     second: Sums | None
-    truth: Ints | None  # the class for each combination of hidden levels
-    linear: bool
+    truth: Truth | None
+    shape: Shape
+
+    def levels(self, sums: Ints) -> list[Ints]:
+        return [node(row) for node, row in zip(self.hidden, sums, strict=True)]
 
 
 def harden(net: SoftNet, wires: Wires, lessons: Lessons) -> tuple[HardNet, list[Ints]]:
@@ -81,17 +90,24 @@ def harden(net: SoftNet, wires: Wires, lessons: Lessons) -> tuple[HardNet, list[
         levels.append((lessons.places[:, node] * scale + offset).clip(0, top).astype(np.intp))
 
     first, origins = _round_layer(net, wires, used, levels, net.layers[1], mirrored)
-    hard = HardNet(codes, first, [], None, None, net.shape.linear)
+    hard = HardNet(codes, first, [], None, None, net.shape)
     if net.shape.hidden:
         hard.hidden = [_hidden(net, first, index, origin) for index, origin in enumerate(origins)]
     if net.shape.hidden and not net.shape.truth_table:
-        inner = [node(sums) for node, sums in zip(hard.hidden, first(levels), strict=True)]
-        hard.second = _round_layer(net, wires, net.layers[1].tolist(), inner, net.layers[2], set())[0]
+        inner = hard.levels(first(levels))
+        hard.second = _round_layer(net, wires, net.layers[1].tolist(), inner, net.layers[2], set())[
+            0
+        ]
     return hard, levels
 
 
 def _round_layer(
-    net: SoftNet, wires: Wires, sources: list[int], levels: list[Ints], targets: Ints, mirrored: set[int]
+    net: SoftNet,
+    wires: Wires,
+    sources: list[int],
+    levels: list[Ints],
+    targets: Ints,
+    mirrored: set[int],
 ) -> tuple[Sums, Floats]:
     """Return a layer's integer edges, and what to add to each sum to center it on its window."""
     steps = np.exp(net.ports[net.graph.step_of[targets], LOG_STEP])
@@ -108,7 +124,9 @@ def _round_layer(
             entries = np.round(ideal - ideal.min() - (span - round(span)) / 2).astype(np.int32)
             if digits:
                 code = np.arange(len(ideal))
-                entries = np.sum([(-1) ** sign * np.floor(code * 2.0**p) for p, sign in digits], axis=0).astype(np.int32)
+                entries = np.sum(
+                    [(-1) ** sign * np.floor(code * 2.0**p) for p, sign in digits], axis=0
+                ).astype(np.int32)
             origins[target] += shares @ (ideal - entries)
             if entries.any():
                 edges.append(Edge(source, target, entries, digits))
@@ -125,12 +143,16 @@ def _hidden(net: SoftNet, sums: Sums, index: int, origin: float) -> Hidden:
         sums.bias[index] = np.floor(origin + 2**shift * (top + 1) / 2)
         return Hidden(shift, np.arange(top + 1), bits)
     # One LUT per bit reads six bits of the sum. A single threshold reads more just as cheaply.
-    address_bits = 8 if bits == 1 else max(6, bits + int(P("AB",1)))
+    address_bits = 8 if bits == 1 else max(6, bits + 1)
     low, high = sums.reach(index)
     shift = next(s for s in range(32) if (high >> s) - (low >> s) < 2**address_bits)
     # A bias that is a multiple of 2**shift only renumbers the table.
     sums.bias[index] = -(low >> shift << shift)
     addresses = np.arange(low >> shift, (high >> shift) + 1)
     middles = (addresses << shift) + (2**shift - 1) / 2
-    levels = ((middles + origin) * per_unit + (top + 1) / 2).clip(0, top).astype(int)
+    t = ((middles + origin) * per_unit / top + 0.5).clip(0, 1)
+    if net.shape.truth_table:
+        center, log_gain = net.ports[net.layers[2][index], [CENTER, LOG_GAIN]]
+        t = ((net.sample(node, t)[:, 0] - center) * np.exp(log_gain) + 0.5).clip(0, 1)
+    levels = np.round(t * top).astype(int)
     return Hidden(shift, levels, bits)

@@ -1,6 +1,7 @@
 """The rows that circuits learn from, and the rows that they are judged on."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,15 +10,16 @@ from kan2hls.circuit.netlist import Circuit
 from kan2hls.model.arrays import Floats
 from kan2hls.model.codes import Code, encode
 from kan2hls.train.search.axes import Axis
-import os
-def P(k,d): return float(os.environ.get(k,d))
+
+# Training runs in single precision.
+Singles = np.ndarray[Any, np.dtype[np.float32]]
 
 
 @dataclass(frozen=True, eq=False)
 class Lessons:
     axes: list[Axis]
-    places: Floats  # (n, axes) float32, shuffled
-    rewards: Floats  # (n, classes) float32: for answering each class, about one per row in all
+    places: Singles  # (n, axes), shuffled
+    rewards: Singles  # (n, classes): for answering each class, about one per row in all
     rows: int  # how many real rows stand behind these
 
 

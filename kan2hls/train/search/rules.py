@@ -8,15 +8,15 @@ from kan2hls.model.network import Clamp, Layer, Network
 from kan2hls.train.search.annealing import CODES, EMPTY, USE_LUTS, Board, Climate, anneal
 from kan2hls.train.search.assembly import dense_term, table_term
 from kan2hls.train.search.axes import Axis
-from kan2hls.train.search.lessons import Lessons, P
+from kan2hls.train.search.lessons import Lessons
 
 RULE_WIDTH = 6
 ROUNDS = 60
-# Where each setting starts. Over a whole run, all but the temperature fade to nothing.
-TEMPERATURE = P("T0",0.5)  # in prices of one LUT; it falls to a tenth
-CAUTION = P("CAU",12)
+# Where each setting starts. Over a whole run, each fades away.
+TEMPERATURE = 0.5  # in prices of one LUT; it falls to a tenth
+CAUTION = 12
 SHARING = 0.7
-SURPLUS = 0.3  # of size
+SURPLUS = 1.3  # the size, as a multiple of the target
 
 
 class RuleSet:
@@ -69,15 +69,16 @@ class RuleSet:
     def train(self, work: float, target: float, start: float) -> None:
         """Run the schedule from `start` (0 to 1) on. The price follows, to reach `target` LUTs."""
         rounds = max(round(ROUNDS * (1 - start)), ROUNDS // 3)
-        for done in np.linspace(start, 1, rounds):
+        first = self.luts or SURPLUS * target
+        for turn, done in enumerate(np.linspace(start, 1, rounds), 1):
             # At first a row lost counts many times, or a few broad rules would block the rest.
             caution = CAUTION ** max(1 - 2 * done, 0)
             temperature = self.price * TEMPERATURE * 0.1**done * (done < 0.97)
             climate = Climate(self.price, temperature, caution, SHARING * (1 - done))
             seed = int(self.random.integers(2**31))
             anneal(self.board, climate, int(work * (1 - start) / rounds), seed)
-            aim = target * (1 + SURPLUS * max(1 - done / 0.8, 0))
-            self.price *= np.exp(np.clip(2 * (self.luts / aim - 1), -0.15, 0.3))
+            aim = target * (first / target) ** max(1 - turn / (0.75 * rounds), 0)
+            self.price *= np.exp(np.clip(2 * (self.luts / aim - 1), -0.2, 0.2))
 
     def form(self) -> Form:
         """Return the rules as a Network: literals, their products, then one vote per class."""

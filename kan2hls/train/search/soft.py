@@ -14,30 +14,34 @@ from kan2hls.train.search.gradients import (
     add_cost_gradient,
     add_loss_gradient,
 )
-from kan2hls.train.search.lessons import Lessons, P
+from kan2hls.train.search.lessons import Lessons, Singles
 from kan2hls.train.search.structures import Shape
 
-BATCH = int(P("BATCH",256))
+BATCH = 256
 CODE_BITS = 5
-SEGMENTS = int(P("SEG",8))
+SEGMENTS = 8
 MAX_SEGMENTS = 32
 # Steps between two looks at the size, to adjust its weight and prune.
 ROUND = 20
 # An edge whose range is below this many lowest bits rounds to a constant, and is pruned.
 DEAD_SPAN = 0.5
-EDGE_RATE, PORT_RATE = P("ER",0.03), P("PR",0.012)
-SIZE_WEIGHTS = (1e-7, 0.05)
+EDGE_RATE, PORT_RATE = 0.03, 0.012
+# The loss that one LUT is worth: at the start, and its limits.
+SIZE_WEIGHT, SIZE_WEIGHTS = 3e-5, (1e-7, 0.05)
+# For a truth table: the levels of a sum that a window holds, and the width of the layer playing it.
+SUM_LEVELS = 40
+STAND_IN_WIDTH = 8
 
 
 class SoftNet:
-    """The net of `gradients`, with its optimiser. A truth table is played by layers without cost."""
+    """The net of `gradients`, with its optimiser. Layers without cost play a truth table."""
 
     def __init__(self, shape: Shape, lessons: Lessons, seed: int) -> None:
         self.shape, self.random = shape, np.random.default_rng(seed)
         inputs, classes = lessons.places.shape[1], lessons.rewards.shape[1]
         widths = [inputs, *[len(shape.hidden)] * bool(shape.hidden), classes]
-        if shape.truth_table and len(shape.hidden) > 1:
-            widths.insert(2, 8)
+        if shape.truth_table:
+            widths[2:2] = [len(shape.hidden), STAND_IN_WIDTH]
         starts = np.cumsum([0, *widths])
         self.layers = [np.arange(*ends) for ends in pairwise(starts)]
         nodes = starts[-1]
@@ -52,7 +56,12 @@ class SoftNet:
         if shape.hidden:
             graph.top[self.layers[1]] = 2 ** np.array(shape.hidden) - 1
             graph.step_of[self.layers[1]] = self.layers[1]
-        if not shape.truth_table:
+        if shape.truth_table:
+            # Each sum goes through a curve of its own before it is cut into levels.
+            sums, curves = self.layers[1:3]
+            graph.top[curves], graph.top[sums] = graph.top[sums], SUM_LEVELS
+            graph.first[sums], graph.fan[sums] = curves, 1
+        else:
             graph.step_of[self.layers[-1]] = nodes - 1
 
         levels = max(axis.levels for axis in lessons.axes)
@@ -61,19 +70,19 @@ class SoftNet:
         self.values = np.zeros(nodes * (3 + knots * max(widths[1:])), np.float32)
         self.rates = np.zeros_like(self.values)
         self.moments = np.stack([np.zeros_like(self.values), np.ones_like(self.values)])
-        self.size_weight = P("SW",3e-5)
+        self.size_weight = SIZE_WEIGHT
         self.luts = 0.0
         self._initialise(lessons)
 
     @property
-    def ports(self) -> Floats:
+    def ports(self) -> Singles:
         return self.views(self.values)[0]
 
     @property
-    def edges(self) -> Floats:
+    def edges(self) -> Singles:
         return self.views(self.values)[1]
 
-    def views(self, vector: Floats) -> tuple[Floats, Floats]:
+    def views(self, vector: Singles) -> tuple[Singles, Singles]:
         """Return a vector of one number per parameter as (ports, edges)."""
         nodes = self._split[0]
         return vector[: 3 * nodes].reshape(nodes, 3), vector[3 * nodes :].reshape(self._split)
@@ -84,7 +93,7 @@ class SoftNet:
         hats = np.maximum(1 - abs(t[:, None] * (knots - 1) - np.arange(knots)), 0)
         return hats @ self.edges[node, :knots]
 
-    def steps(self, node: int) -> Floats:
+    def steps(self, node: int) -> Singles:
         """Return the worth of the lowest bit of each sum that a node feeds."""
         holders = self.graph.step_of[self.graph.first[node] :][: self.graph.fan[node]]
         return np.exp(self.ports[holders, LOG_STEP])
@@ -102,7 +111,7 @@ class SoftNet:
 
     def bend(self) -> None:
         """Give the edges, which start as lines, their knots."""
-        for node in np.flatnonzero((self.graph.segments == 1) & (self.graph.fan > 0)):
+        for node in np.flatnonzero((self.graph.segments == 1) & (self.graph.fan > 0)).tolist():
             segments = int(min(SEGMENTS, self.graph.top[node] or SEGMENTS))
             self.edges[node, : segments + 1] = self.sample(node, np.linspace(0, 1, segments + 1))
             self.graph.segments[node] = segments
@@ -134,7 +143,7 @@ class SoftNet:
             adam_step(self.values, gradient, self.moments, self.rates, rate)
             if target and step % ROUND == ROUND - 1:
                 aim = start * (target / start) ** min(step / (0.7 * steps), 1)
-                change = np.exp(np.clip(P("KP",1.5) * (self.luts / aim - 1), -0.25, 0.25))
+                change = np.exp(np.clip(1.5 * (self.luts / aim - 1), -0.25, 0.25))
                 self.size_weight = float(np.clip(self.size_weight * change, *SIZE_WEIGHTS))
                 self._prune()
 
@@ -142,8 +151,6 @@ class SoftNet:
         ports, edges = self.views(self.values)
         edge_rates = self.views(self.rates)[1]
         graph = self.graph
-        fed = np.zeros(len(ports), bool)
-        fed[self.layers[0]] = True
         for node in self.sources:
             own = edges[node, : graph.segments[node] + 1, : graph.fan[node]]
             spans = np.ptp(own, axis=0)
@@ -159,12 +166,15 @@ class SoftNet:
     def _initialise(self, lessons: Lessons) -> None:
         graph, (ports, edges) = self.graph, self.views(self.values)
         port_rates, edge_rates = self.views(self.rates)
+        # Windows start wide, sums fine, and edges as random lines.
         port_rates[:], edge_rates[:] = PORT_RATE, EDGE_RATE
-        ports[:, LOG_GAIN], ports[:, LOG_STEP] = np.log(1 / 4), np.log(P("ST",0.025))
+        ports[:, LOG_GAIN], ports[:, LOG_STEP] = np.log(1 / 4), np.log(0.025)
         ports[-1, LOG_STEP] = np.log(0.1)
         for layer in self.layers[:-1]:
             slopes = self.random.standard_normal(edges[layer, 0].shape) / np.sqrt(len(layer))
-            edges[layer, 0], edges[layer, 1] = -slopes * P("INIT",.7), slopes * P("INIT",.7)
+            edges[layer, 0], edges[layer, 1] = -0.7 * slopes, 0.7 * slopes
+        if self.shape.truth_table:
+            edges[self.layers[1], :2, 0] = -2, 2
         low, high = np.quantile(lessons.places[:4096], [0.01, 0.99], axis=0)
         for node, axis in enumerate(lessons.axes):
             if axis.levels:
@@ -180,4 +190,3 @@ class SoftNet:
         if len(self.layers[-1]) == 2:
             # Two classes need one score: the other stays zero.
             edges[self.layers[-2], :, 0] = edge_rates[self.layers[-2], :, 0] = 0
-        self.train(lessons, 1, rates=(0, 0))

@@ -1,6 +1,7 @@
 """The structures that the search tries. No one of them is the smallest on every table."""
 
 from dataclasses import dataclass
+from functools import partial
 
 
 @dataclass(frozen=True)
@@ -9,6 +10,7 @@ class Shape:
 
     hidden: tuple[int, ...] = ()  # the bits of each hidden node
     truth_table: bool = False  # the hidden nodes address one table of classes, in place of scores
+    states: tuple[int, int] = (8, 8)  # the most bits that each half of them passes to that table
     linear: bool = False  # every edge is shifts and adds, as in an MLP
     wire_error: float = 0.0  # tables this close to a line, in lowest bits, become wires
 
@@ -45,13 +47,18 @@ def structures(kind: str, classes: int) -> list[Structure]:
         widths = (16, 12, 8, 6, 4, 3, 2)
         coarse = [Shape((3,) * width, linear=True) for width in (16, 8, 4, 2)]
         return [*(Shape((5,) * width, linear=True) for width in widths), *coarse, floor]
-    heads = [(4, 4), (3, 3, 2), (2, 2, 2, 2), (3, 3), (2, 2, 2) if classes < 5 else (4,)]
+    table = partial(Shape, truth_table=True)
+    states = (3, 3) if classes <= 8 else (4, 4)
     return [
         Rules(0),
-        Rules(1) if classes == 2 else Shape((5,) * 3),
+        Rules(1) if classes == 2 else table((3,) * 3, states=(4, 3)),
         Shape((4,) * 8),
-        *(Shape(bits, truth_table=True) for bits in heads),
-        Shape((3, 3), truth_table=True, wire_error=0.7),
+        Shape((5,) * 3) if classes <= 8 else Shape((5,) * 5),
+        table((3,) * 4, states=states),
+        table((2,) * 4),
+        table((4, 4)),
+        table((3, 3)),
+        table((3, 3), wire_error=0.7),
         Shape(),
         Shape(wire_error=0.7),
         floor,

@@ -7,11 +7,13 @@ from the teacher's probabilities on as many rows as it needs.
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
@@ -26,8 +28,8 @@ Member = Callable[[Floats], Floats]  # features -> class probabilities
 
 BLEND_ROUNDS = 8
 KERNEL_CENTERS = 200
-# With fewer rows, trees and networks are left out: they are slow to cross-validate, and weak.
-MIN_ROWS_FOR_DEPTH = 500
+# A circuit wastes LUTs on the steps of a tree, so trees must lower the loss by this share.
+TREE_HANDICAP = 0.04
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def fit_teacher(
     With one split, its held-out rows stay unseen. With several, the members that were chosen are
     fitted again on all rows, and the float form, which has seen them all, gets one fixed share.
     """
-    estimators = _estimators(*rows.values.shape, seed)
+    estimators = _estimators(len(rows), rows.values.shape[1], seed)
     fitted = [[_fit(e, rows.take(kept), classes) for kept, _ in splits] for e in estimators]
     own = _softmax_of(network)
     if len(splits) == 1:
@@ -59,7 +61,9 @@ def fit_teacher(
         np.concatenate([member(part.values) for member, part in zip(fits, held, strict=True)])
         for fits in fitted
     ]
-    shares = _blend(np.stack(guesses), np.eye(classes)[truth])
+    handicaps = np.zeros(len(guesses))
+    handicaps[len(estimators) - 2 : len(estimators)] = TREE_HANDICAP
+    shares = _blend(np.stack(guesses), np.eye(classes)[truth], handicaps)
     chosen = np.flatnonzero(shares)
     if len(splits) == 1:
         members, weights = [fitted[index][0] for index in chosen], shares[chosen]
@@ -70,25 +74,35 @@ def fit_teacher(
 
 
 def _estimators(rows: int, features: int, seed: int) -> list[Any]:
+    """Return the smooth classifiers, then the trees."""
     kernel = Nystroem(gamma=0.5 / features, n_components=KERNEL_CENTERS, random_state=seed)
-    estimators = [
+    steps = int(np.clip(2_500_000 // rows, 60, 250))
+    network = partial(MLPClassifier, solver="lbfgs", max_iter=steps, random_state=seed)
+    return [
         LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto"),
+        QuadraticDiscriminantAnalysis(solver="eigen", shrinkage="auto"),
         LogisticRegression(),
         make_pipeline(kernel, LogisticRegression(C=30)),
+        network((48,), alpha=3),
+        network((32,), activation="tanh", alpha=1),
         ExtraTreesClassifier(60, max_features=0.5, min_samples_split=4, random_state=seed),
+        HistGradientBoostingClassifier(
+            max_iter=40,
+            learning_rate=0.2,
+            l2_regularization=1,
+            early_stopping=False,
+            random_state=seed,
+        ),
     ]
-    if rows >= MIN_ROWS_FOR_DEPTH:
-        epochs = int(np.clip(400_000 // rows, 10, 150))
-        estimators += [
-            HistGradientBoostingClassifier(0 or "log_loss", max_iter=60, learning_rate=0.15, l2_regularization=1, early_stopping=False, random_state=seed),
-            MLPClassifier((64, 32), alpha=0.01, learning_rate_init=3e-3, max_iter=epochs, random_state=seed),
-        ]
-    return estimators
 
 
 def _fit(estimator: Any, rows: Rows, classes: int) -> Member:
     with warnings.catch_warnings(action="ignore"):
-        fitted = clone(estimator).fit(rows.values, rows.targets)
+        try:
+            fitted = clone(estimator).fit(rows.values, rows.targets)
+        except (ValueError, np.linalg.LinAlgError):
+            # A class has too few rows, or too little spread, for this kind of classifier.
+            fitted = DummyClassifier().fit(rows.values, rows.targets)
     # A fold may lack a rare class.
     spread = np.eye(classes)[fitted.classes_]
     return lambda features: fitted.predict_proba(features) @ spread
@@ -105,10 +119,18 @@ def _softmax_of(network: Network) -> Member:
     return probabilities
 
 
-def _blend(guesses: Floats, truth: Floats) -> Floats:
-    """Count how often each member is picked, adding each time the one that lowers the loss most."""
+def _blend(guesses: Floats, truth: Floats, handicaps: Floats) -> Floats:
+    """Return each member's share, out of BLEND_ROUNDS.
+
+    Members are picked in turn, each time the one that lowers the loss most. Few rows pick by
+    luck, so half of the shares go to all members that those rows cannot tell from the best.
+    """
     shares = np.zeros(len(guesses))
     for count in range(1, BLEND_ROUNDS + 1):
         blends = (np.tensordot(shares, guesses, 1) + guesses) / count
-        shares[((blends - truth) ** 2).sum(axis=(1, 2)).argmin()] += 1
-    return shares
+        losses = ((blends - truth) ** 2).sum(axis=(1, 2))
+        shares[(losses * (1 + (shares @ handicaps + handicaps) / count)).argmin()] += 1
+    alone = ((guesses - truth) ** 2).sum(axis=(1, 2)) * (1 + handicaps)
+    odds = np.exp((alone.min() - alone) / 2)
+    shares = (shares + BLEND_ROUNDS * odds / odds.sum()) / 2
+    return np.where(shares > 0.2, shares, 0)

@@ -39,7 +39,7 @@ class Trial:
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    structure: Structure
+    trial: Trial
     form: Form
     lut: int  # by the cost model
     latency: int
@@ -56,7 +56,7 @@ def run_trial(trial: Trial, lessons: Lessons, exam: Exam) -> list[Candidate]:
         form = replace(without_unread_codes(form, circuit), structure=str(trial.structure))
         overhead = min(max(lut / max(counted, 1), 0.5), 2.5)
         latency = pipeline(circuit, CLOCK_MHZ).latency
-        return Candidate(trial.structure, form, lut, latency, score, overhead)
+        return Candidate(trial, form, lut, latency, score, overhead)
 
     # One thread, so that sums are taken in the same order whatever the number of jobs.
     with threadpool_limits(1):
@@ -68,11 +68,14 @@ def run_trial(trial: Trial, lessons: Lessons, exam: Exam) -> list[Candidate]:
 def _rule_ladder(trial: Trial, structure: Rules, lessons: Lessons) -> Iterator[tuple[Form, float]]:
     most = structure.most_luts(lessons.rows)
     sizes = [size for size in trial.counted_sizes if size < most] or [most]
-    rules = RuleSet(lessons, structure.default, sizes[0], trial.seed)
+    rules = None
     for size in sizes:
-        # The nearer the rules are to the size, the later in the schedule they start.
-        start = 0.0 if not rules.luts else 0.8 if size > 0.8 * rules.luts else 0.5
-        rules.train(trial.steps * WORK_PER_STEP, size, start)
+        work = trial.steps * WORK_PER_STEP * min(size / 100, 2) ** 0.5
+        # Rules can be trimmed a little. For a much smaller size, fresh ones are far better.
+        trim = rules is not None and size > 0.8 * rules.luts > 0
+        if rules is None or not trim:
+            rules = RuleSet(lessons, structure.default, size, trial.seed)
+        rules.train(work, size, start=0.8 * trim)
         if rules.luts:
             yield rules.form(), rules.luts
 

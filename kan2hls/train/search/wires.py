@@ -3,14 +3,14 @@
 import numpy as np
 
 from kan2hls.train.search.gradients import CENTER, LOG_GAIN, LOG_STEP
-from kan2hls.train.search.lessons import Lessons, P
+from kan2hls.train.search.lessons import Lessons
 from kan2hls.train.search.soft import SoftNet
 
 # For each (node, place among its targets): the (places, negative) of shifted copies of its code.
 Wires = dict[tuple[int, int], list[tuple[int, bool]]]
 
 # A weight gets one more digit while its error spans this many lowest bits of the sum.
-DIGIT_WORTH = P("DW",4.0)
+DIGIT_WORTH = 4.0
 
 
 def make_wires(net: SoftNet, lessons: Lessons, steps: int) -> Wires:

@@ -1,0 +1,57 @@
+"""Made-up rows near the real ones, which only the teacher labels."""
+
+import numpy as np
+from sklearn.neighbors import NearestNeighbors
+
+from kan2hls.data.dataset import Rows
+from kan2hls.model.arrays import Floats
+from kan2hls.train.search.axes import Axis, places
+
+NEIGHBOURS = 6
+# How far a copy may move towards a neighbour or away from it, as a share of the way there.
+STRIDE = 0.7
+# The noise on a copy, in deviations within a class: NOISE * sqrt(columns / rows), up to a limit.
+NOISE = 2.5
+MAX_NOISE = 0.7
+
+
+def noise_for(rows: Rows) -> float:
+    """Return how much noise fills the gaps between these rows."""
+    return float(min(NOISE * np.sqrt(rows.values.shape[1] / len(rows)), MAX_NOISE))
+
+
+def copies(
+    rows: Rows, axes: list[Axis], count: int, noise: float, random: np.random.Generator
+) -> Floats:
+    """Return the rows over and over, each copy moved along the line to a neighbour and by noise.
+
+    The lines keep to the shape of the data. A column of steps stays on its steps, and a missing
+    number stays missing. A category changes, by chance, to that of another row of the class.
+    """
+    origin = np.arange(count) % len(rows)
+    finder = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(rows) - 1))
+    neighbours = finder.fit(places(axes, rows.values)).kneighbors(return_distance=False)
+    partner = neighbours[origin, random.integers(neighbours.shape[1], size=count)]
+    stride = random.uniform(-STRIDE, STRIDE, count)
+    by_class = np.argsort(rows.targets, kind="stable")
+    sizes = np.bincount(rows.targets)
+    labels = rows.targets[origin]
+
+    values = np.empty((count, len(axes)), order="F")
+    for axis in axes:
+        cells = rows.values[:, axis.column]
+        own = cells[origin]
+        classmate = cells[by_class[sizes.cumsum()[labels] - 1 - random.integers(sizes[labels])]]
+        if axis.levels:
+            values[:, axis.column] = np.where(random.random(count) < noise**2, classmate, own)
+            continue
+        # The mean gap within a class is close to its deviation, once outliers are cut short.
+        gaps = np.nan_to_num(abs(classmate - own))[:10_000]
+        deviation = gaps.clip(max=np.quantile(gaps, 0.9)).mean()
+        moved = own + stride * np.nan_to_num(cells[partner] - own)
+        moved += noise * deviation * random.standard_normal(count)
+        if axis.steps is not None and len(steps := np.unique(cells[~np.isnan(cells)])):
+            nearest = steps[np.searchsorted((steps[1:] + steps[:-1]) / 2, moved)]
+            moved = np.where(np.isnan(own), own, nearest)
+        values[:, axis.column] = moved
+    return values

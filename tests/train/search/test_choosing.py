@@ -1,0 +1,51 @@
+"""The choice among candidates, with sizes given by the test in place of Yosys."""
+
+import numpy as np
+import pytest
+
+from kan2hls.errors import InputError
+from kan2hls.model.model import Form
+from kan2hls.model.network import Layer, Network
+from kan2hls.tools.yosys import Size
+from kan2hls.train.search.choosing import Chooser
+from kan2hls.train.search.lessons import Exam
+from kan2hls.train.search.structures import Shape
+from kan2hls.train.search.trials import Candidate, Trial
+
+# (estimated LUT, score, measured LUT, measured levels in a stage)
+POINTS = [
+    (1, 0.55, 1, 1),
+    (8, 0.85, 9, 2),
+    (40, 0.930, 42, 6),
+    (48, 0.935, 53, 6),
+    (49, 0.940, 49, 14),
+    (90, 0.949, 95, 8),
+    (400, 0.950, 410, 9),
+]
+
+
+def choose(budget):
+    exam = Exam(np.zeros((2, 1)), np.eye(2) / 2, rows=2000, copies_only=False)
+    network, sizes, candidates = Network(1, (Layer((), np.zeros(1)),)), {}, []
+    for index, (lut, score, measured, stage) in enumerate(POINTS):
+        form = Form(network, structure=str(score))
+        sizes[form] = Size(measured, 0, 0, 0, stage, stage)
+        candidates.append(Candidate(Trial(Shape((index,)), (), 0, 0), form, lut, 1, score, 1.0))
+    chooser = Chooser(exam, budget, lambda _, forms, __: [sizes[f] for f in forms], candidates)
+    return chooser.choose(front_size=3)
+
+
+def test_the_budget_and_the_depth_hold_by_measurement():
+    form, front = choose(50)
+    assert (form.structure, form.metrics.lut) == ("0.93", 42)
+    sizes = [point.metrics.lut for point in front]
+    assert sizes == sorted(sizes) and 42 in sizes and 49 not in sizes and len(sizes) > 2
+
+
+def test_without_a_budget_the_smallest_within_noise_wins():
+    assert choose(None)[0].metrics.lut == 95
+
+
+def test_a_budget_too_small_names_the_size_that_would_do():
+    with pytest.raises(InputError, match=r"No useful circuit fits in 3 LUT\. .* takes 9 LUT"):
+        choose(3)
