@@ -5,20 +5,23 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
-from filelock import BaseFileLock, FileLock
+from filelock import FileLock, Timeout
 
 from kan2hls.errors import InputError
 from kan2hls.files import replacing_folder
 from kan2hls.model import file
 from kan2hls.model.model import Model
+from kan2hls.progress import log
 from kan2hls.tools.results import is_current
 
 MAX_NAME_BYTES = 200
+QUIET_WAIT_S = 10
 MODEL_FILE = "model.json"
 # In each project: the checksum of every file as it was exported, to tell the user's edits.
 RECORD_FILE = ".exported.json"
@@ -67,9 +70,17 @@ class Workspace:
                 raise InputError(f"There is no model {name!r}. Choose one of {listing}.")
         return list(dict.fromkeys(wanted)) or known
 
-    def lock(self, name: str, part: str = "model") -> BaseFileLock:
-        """Return the lock on a model's file, or on the project of one of its forms."""
-        return FileLock(self.model_file(name).with_name(f".{part}.lock"))
+    @contextmanager
+    def lock(self, name: str, part: str = "model") -> Iterator[None]:
+        """Hold the lock on a model's file, or on the project of one of its forms."""
+        lock = FileLock(self.model_file(name).with_name(f".{part}.lock"))
+        try:
+            held = lock.acquire(timeout=QUIET_WAIT_S)
+        except Timeout:
+            log.info("Waiting for other work on %s (%s)", name, part)
+            held = lock.acquire()
+        with held:
+            yield
 
     def load(self, name: str) -> Model:
         self.names([name])

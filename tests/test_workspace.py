@@ -1,6 +1,7 @@
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -110,3 +111,15 @@ def test_exports_at_once_do_not_mix(export):
     with ThreadPoolExecutor(4) as threads:
         folders = list(threads.map(export, [FIRST, SECOND] * 6))
     assert contents(folders[0]) in (FIRST, SECOND)
+
+
+def test_a_long_wait_for_a_project_is_announced(export, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("kan2hls.workspace.QUIET_WAIT_S", 0)
+    caplog.set_level("INFO", "kan2hls")
+    with ThreadPoolExecutor() as threads, Workspace(tmp_path).lock("m", "fixed"):
+        waiting = threads.submit(export, FIRST)
+        deadline = time.monotonic() + 10
+        while not caplog.messages and time.monotonic() < deadline:
+            time.sleep(0.01)
+        assert caplog.messages == ["Waiting for other work on m (fixed)"] and not waiting.done()
+    assert contents(waiting.result()) == FIRST
