@@ -10,8 +10,8 @@ Activation = dict[str, float]
 
 IDENTITY: Activation = {"identity": 1.0}
 
-_PLAIN = ("identity", "relu", "silu", "tanh", "sigmoid", "gelu", "elu", "softplus", "sin")
-NAMES = (*_PLAIN, "leaky_relu", "zero")
+PLAIN = ("identity", "relu", "silu", "tanh", "sigmoid", "gelu", "elu", "softplus", "sin")
+NAMES = (*PLAIN, "leaky_relu", "zero")
 # The settings under which torch's module is the library's function.
 _DEFAULTS = {"approximate": "none", "alpha": 1, "beta": 1, "threshold": 20}
 

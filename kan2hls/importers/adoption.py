@@ -7,6 +7,7 @@ import numpy as np
 from kan2hls.data.dataset import Dataset
 from kan2hls.data.table import listing
 from kan2hls.errors import InputError
+from kan2hls.importers.assumptions import check_activation
 from kan2hls.importers.imported import Imported, ImportOptions
 from kan2hls.importers.layers import with_bias
 from kan2hls.model.arrays import Floats, Ints
@@ -34,6 +35,8 @@ def adopt(imported: Imported, dataset: Dataset) -> tuple[Dataset, Form]:
             f"The model gives NaN or infinity on {faults} rows of the table. If it was trained on "
             "scaled inputs, give --input-mean and --input-std."
         )
+    if imported.assumed:
+        check_activation(network, imported.assumed, schema, dataset.train)
 
     if schema.classes and outputs.shape[1] > 1:
         notes.append(f"The outputs stand for the classes in this order: {listing(schema.classes)}.")

@@ -22,10 +22,13 @@ def prefixes(state: State) -> list[str]:
 
 
 def from_state(state: State, activation: str | None) -> Imported:
+    network = _network(
+        state, dict.fromkeys(prefixes(state), activations.named(activation or "silu"))
+    )
+    if activation:
+        return Imported("kan", "efficient-kan", network)
     note = "The base activation is not saved, so SiLU is assumed. --activation names another."
-    base = activations.named(activation or "silu")
-    bases = dict.fromkeys(prefixes(state), base)
-    return Imported("kan", "efficient-kan", _network(state, bases), () if activation else (note,))
+    return Imported("kan", "efficient-kan", network, (note,), assumed="silu")
 
 
 def from_module(model: Any, activation: str | None) -> Imported:

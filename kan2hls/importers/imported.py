@@ -33,4 +33,5 @@ class Imported:
     network: Network
     notes: tuple[str, ...] = ()
     head: Literal["sigmoid", "softmax"] | None = None  # how an MLP ends in probabilities
+    assumed: str | None = None  # the activation, where the checkpoint names none
     options: ImportOptions = field(default_factory=ImportOptions)

@@ -61,7 +61,8 @@ def from_state(state: State, config: Config | None, activation: str | None) -> I
     layers: list[Layer] = []
     for index in range(depth):
         layers += _layers(state, config, index, layers[-1].width if layers else None)
-    return Imported("kan", "pykan", Network(len(state["act_fun.0.coef"]), tuple(layers)), notes)
+    network = Network(len(state["act_fun.0.coef"]), tuple(layers))
+    return Imported("kan", "pykan", network, notes, assumed="silu" if notes else None)
 
 
 def from_module(model: Any, activation: str | None) -> Imported:

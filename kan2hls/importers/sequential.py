@@ -63,7 +63,9 @@ def from_state(state: State, activation: str | None) -> Imported:
         f"A state dict does not name its activations: {activation or 'ReLU'} is taken between the "
         "layers, and none after the last. --activation names another."
     )
-    return Imported("mlp", "torch", _network(steps), (note,))
+    return Imported(
+        "mlp", "torch", _network(steps), (note,), assumed=None if activation else "relu"
+    )
 
 
 def from_module(model: Any) -> Imported:

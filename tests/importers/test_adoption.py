@@ -73,3 +73,19 @@ def test_one_output_is_cut_at_a_half_if_it_fits_the_labels_and_else_at_zero(gain
 def test_a_model_that_does_not_match_the_table(model, data, options, message):
     with pytest.raises(InputError, match=message):
         outputs(model, data, **options)
+
+
+@pytest.mark.parametrize("classes", [(), ("no", "yes")])
+def test_an_assumed_activation_that_the_table_contradicts_is_refused(classes):
+    def labelled_by(model):
+        scores = model(torch.tensor(X, dtype=torch.float32)).detach().numpy().astype(float)
+        rows = Rows(X.astype(float), (scores[:, 0] > 0).astype(int) if classes else scores)
+        return Dataset(Schema(LEARNED, ("y",), classes), rows, rows)
+
+    usual = mlp(3, 1)
+    usual[2].bias.data[:] = 0
+    other = nn.Sequential(usual[0], nn.Tanh(), usual[2])
+    assert_matches(outputs(usual.state_dict(), labelled_by(usual)), usual, X)
+    with pytest.raises(InputError, match="fits tanh far better than the usual relu"):
+        outputs(other.state_dict(), labelled_by(other))
+    assert_matches(outputs(other.state_dict(), labelled_by(other), activation="tanh"), other, X)
