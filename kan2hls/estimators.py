@@ -25,7 +25,7 @@ from kan2hls.model.model import Model
 from kan2hls.model.schema import Schema
 from kan2hls.pipeline import models
 from kan2hls.pipeline.forms import check_task
-from kan2hls.pipeline.options import TrainOptions, take
+from kan2hls.pipeline.options import TrainOptions, only
 from kan2hls.pipeline.training import complete
 from kan2hls.train.options import FloatOptions
 
@@ -65,7 +65,7 @@ class _KAN(BaseEstimator):
         check_is_fitted(self)
         if unknown := set(options) - {"lut_budget", "tolerance", "effort", "jobs", "scheduler"}:
             raise InputError(f"to_model has no option {min(unknown)!r}. Check its spelling.")
-        settings = take(TrainOptions, {**options, "form": form, "seed": self.seed_})
+        settings = only(TrainOptions, {**options, "form": form, "seed": self.seed_})
         check_task(self.data_.dataset, settings)
         return complete("kan", "table", self.form_, self.data_, settings)
 
@@ -129,11 +129,9 @@ class _KAN(BaseEstimator):
         X = validate_data(
             self, X, reset=reset, skip_check_array=framed, ensure_all_finite="allow-nan"
         )
-        names = getattr(self, "feature_names_in_", None) if reset else self.names_
-        frame = pd.DataFrame(X, copy=False)
-        return as_table(
-            frame.set_axis([""] * frame.shape[1] if names is None else names, axis=1), "X"
-        )
+        if not reset:
+            X = pd.DataFrame(X, copy=False).set_axis(self.names_, axis=1)
+        return as_table(X, "X")
 
     def _outputs(self, X: Any) -> Floats:
         table = self._table(X, reset=False)

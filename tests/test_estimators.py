@@ -94,3 +94,10 @@ def test_options_of_other_tasks_or_misspelt_are_refused(patients):
 def test_importing_the_estimators_does_not_load_torch():
     code = "import sys; from kan2hls import KANClassifier; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_model_takes_the_frame_that_its_estimator_was_fitted_on():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 2)))
+    fitted = KANRegressor(epochs=1, random_state=0).fit(frame, frame[0])
+    answers = kan2hls.predict(fitted.to_model("float"), frame)
+    np.testing.assert_array_equal(answers["0"], fitted.predict(frame))

@@ -29,7 +29,7 @@ def main() -> None:
 
 @main.command()
 @options.training
-@option("--data TABLE", "Import SOURCE, a checkpoint, with these rows.", Path)
+@option("--data TABLE", "Import SOURCE, a checkpoint, with these rows.")
 @options.importing
 @options.exporting
 def run(**keywords: Any) -> None:
@@ -66,7 +66,7 @@ def train(**keywords: Any) -> None:
 
 @main.command("import")
 @click.argument("checkpoint", type=Path)
-@option("--data TABLE", "Rows like those that the model was trained on.", Path, required=True)
+@option("--data TABLE", "Rows like those that the model was trained on.", required=True)
 @option("--name NAME", "The model's name.  [default: CHECKPOINT-MODEL]")
 @options.labelling
 @options.importing

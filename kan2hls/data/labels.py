@@ -38,10 +38,10 @@ def labelled_rows(table: Table, labels: Sequence[str]) -> Table:
     return replace(table, frame=table.frame[~absent], notes=(*table.notes, note))
 
 
-def infer_task(table: Table, labels: Sequence[str], binary: bool = False) -> str:
+def infer_task(table: Table, labels: Sequence[str], outputs: int | None = None) -> str:
     """Words, two values, or a few whole numbers that repeat are classes.
 
-    With `binary`, the model has one output, so more than two numbers are a quantity.
+    A trained model's count of `outputs` says more than the count of numbers does.
     """
     if len(labels) > 1:
         return "regress"
@@ -49,7 +49,7 @@ def infer_task(table: Table, labels: Sequence[str], binary: bool = False) -> str
         return "classify"
     remedy = "Correct that cell, or pass --task classify if it is a class."
     values = np.unique(table.numbers(labels[0], remedy))
-    few = not binary and len(values) <= min(MAX_INFERRED_CLASSES, len(table) / 3)
+    few = outputs > 1 if outputs else len(values) <= min(MAX_INFERRED_CLASSES, len(table) / 3)
     return "classify" if len(values) <= 2 or (few and (values % 1 == 0).all()) else "regress"
 
 

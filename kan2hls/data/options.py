@@ -19,14 +19,14 @@ class DataOptions:
     encoding: str | None = None
     categorical: tuple[str, ...] = ()
     numeric: tuple[str, ...] = ()
-    verbatim: bool = False  # every column holds numbers and is kept, as an imported model needs
+    imported_outputs: int | None = None  # of an imported model, which reads every column as numbers
     ignore: tuple[str, ...] = ()
     test_size: float | None = None
     test_file: Path | None = None
     group: str | None = None
     chronological: bool = False  # the rows are in order of time
     time: str | None = None  # a column to order them by instead
-    class_weights: str | None = None  # "balanced", or such as "fraud=5,honest=1"
+    class_weights: str | dict | None = None  # "balanced", "fraud=5,honest=1" or {"fraud": 5}
     seed: int | None = None
 
     def __post_init__(self) -> None:

@@ -34,7 +34,7 @@ def prepare(table: Table, options: DataOptions, test_table: Table | None = None)
     """Split a table's rows, and learn the schema from those for training."""
     labels = _labels(table, options)
     table = labelled_rows(table, labels)
-    task = options.task or infer_task(table, labels, binary=options.verbatim)
+    task = options.task or infer_task(table, labels, options.imported_outputs)
     classes = learn_classes(table, labels) if task == "classify" else ()
     targets = read_targets(table, labels, classes)
 
@@ -93,7 +93,7 @@ def _columns(
     names = [name for name in table.names if name not in others]
     if not names:
         raise InputError(f"{table.name} has no column left to learn from. Check its separator.")
-    if options.verbatim:
+    if options.imported_outputs:
         return learn_columns(table, names, training, numeric=names)[0], []
     categorical = [table.find(name, "--categorical") for name in options.categorical]
     numeric = [table.find(name, "--numeric") for name in options.numeric]
@@ -147,7 +147,9 @@ def _check_targets(
         )
 
 
-def _class_weights(wanted: str | None, classes: tuple[str, ...], targets: Ints) -> Floats | None:
+def _class_weights(
+    wanted: str | dict | None, classes: tuple[str, ...], targets: Ints
+) -> Floats | None:
     """Return a weight per class, scaled so that the mean over the rows is 1."""
     if wanted is None:
         return None
@@ -155,7 +157,11 @@ def _class_weights(wanted: str | None, classes: tuple[str, ...], targets: Ints) 
         raise InputError("--class-weights needs classes, and this is a regression. Leave it out.")
     counts = np.bincount(targets)
     weights = 1 / counts if wanted == "balanced" else np.ones(len(classes))
-    for pair in [] if wanted == "balanced" else wanted.split(","):
+    if isinstance(wanted, dict):
+        pairs = [f"{name}={weight}" for name, weight in wanted.items()]
+    else:
+        pairs = [] if wanted == "balanced" else wanted.split(",")
+    for pair in pairs:
         name, _, number = pair.rpartition("=")
         weight = pd.to_numeric(number, errors="coerce")
         if name.strip() not in classes or not 0 < weight < np.inf:

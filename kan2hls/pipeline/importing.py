@@ -32,11 +32,7 @@ def convert(
 ) -> Model:
     settings.refuse(_TRAINING_ONLY, "to an imported model")
     imported = importers.load(checkpoint, reading)
-    scores = imported.network.shape[-1] > 1 == len(settings.labels)
-    settings = replace(
-        settings, verbatim=True, task=settings.task or ("classify" if scores else None)
-    )
-    rows = load_data(data, settings)
+    rows = load_data(data, replace(settings, imported_outputs=imported.network.shape[-1]))
     dataset, spline = importers.adopt(imported, rows.dataset)
     if reading.prune:
         from kan2hls.train import pruning

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
+from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from kan2hls.data.options import DataOptions
@@ -95,5 +96,8 @@ def only(kind: type[Options], keywords: dict[str, Any]) -> Options:
     rest = dict(keywords)
     options = take(kind, rest)
     if rest:
-        raise InputError(f"There is no option {next(iter(rest))!r} here. Check its spelling.")
+        unknown = next(iter(rest))
+        nearest = get_close_matches(unknown, vars(options), n=1)
+        remedy = f"Did you mean {nearest[0]!r}?" if nearest else "Check its spelling."
+        raise InputError(f"There is no option {unknown!r} here. {remedy}")
     return options

@@ -132,7 +132,11 @@ def _train(source: Any, options: TrainOptions) -> Model:
             + (f"Did you mean {nearest[0]}?" if nearest else f"Built in: {', '.join(_built_in())}.")
         )
     path = _pde_file(source)
-    return _solve(path, options) if path else _fit(source, options)
+    model = _solve(path, options) if path else _fit(source, options)
+    if model.source in _built_in() and source != model.source:
+        # A report sets published results beside the built-in source, and this file is another.
+        return replace(model, source=Path(source).name)
+    return model
 
 
 def _fit(source: Any, options: TrainOptions) -> Model:

@@ -18,10 +18,11 @@ def find(tool: str) -> Path | None:
     return _first(tool, [None, *(home / "bin" for home in homes)])
 
 
-def require(tool: str, given: Path | None) -> Path:
+def require(tool: str, given: str | Path | None) -> Path:
     """Return the launcher. `given` is the program itself, its folder, or the installation."""
     programs = " or ".join(_PROGRAMS[tool])
     if given is not None:
+        given = Path(given)
         found = _first(tool, [given, given / "bin"]) if given.is_dir() else shutil.which(given)
         if found is None:
             raise InputError(

@@ -25,7 +25,7 @@ class SynthOptions:
     cosim: bool = False  # Vitis: also simulate its Verilog against the C++
     package: bool = False  # Vitis: also export the IP
     impl: bool = False  # Vitis: also export the IP, place and route it, and estimate its power
-    launcher: Path | None = None  # the program, its folder, or the installation
+    launcher: str | Path | None = None  # the program, its folder, or the installation
     timeout: float = 7200.0  # seconds for one run of Vitis or Vivado
     jobs: int = 2
     force: bool = False  # build even a project that is unchanged

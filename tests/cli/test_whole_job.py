@@ -110,6 +110,8 @@ def test_run_takes_a_checkpoint_to_a_proven_project_and_its_outputs_tell_the_tas
     assert "one-mlp float, C++: " in output and not kan2hls.load("one-mlp").schema.classes
     cli(*f"import forty.pt {rows} --label kind --ignore stars".split())
     assert len(kan2hls.load("forty-mlp").schema.classes) == 40
+    refusal = cli(*f"import forty.pt {rows} --label x --ignore kind".split(), status=2).stderr
+    assert "Give one --label for each" in refusal
 
 
 def test_a_failed_download_does_not_stop_the_other_sources(cli, tmp_path, monkeypatch):

@@ -56,6 +56,27 @@ def test_one_source_needs_no_list(frame):
 def test_an_unknown_keyword_is_refused(frame):
     with pytest.raises(kan2hls.InputError, match="There is no option 'budget' here"):
         train(frame, budget=3)
+    with pytest.raises(kan2hls.InputError, match="Did you mean 'labels'"):
+        train(frame, label="y")
+
+
+def test_a_file_named_like_a_data_set_is_not_compared_with_the_papers(frame):
+    frame.to_csv("wine.csv", index=False)
+    assert kan2hls.train_all("wine.csv", labels="y", form="float", epochs=1) == ["wine-kan"]
+    assert "Tran" not in kan2hls.make_report(published=True)
+
+
+def test_class_weights_may_be_a_dictionary(frame):
+    models = [train(frame, class_weights=given, epochs=1) for given in ({"07": 9}, "07=9", None)]
+    weighted, same, plain = (fingerprint(model, "float") for model in models)
+    assert weighted == same != plain
+
+
+def test_a_launcher_may_be_named_by_text(frame):
+    kan2hls.save(train(frame, epochs=1), "m")
+    kan2hls.export()
+    with pytest.raises(kan2hls.InputError, match="--launcher absent is neither a program"):
+        kan2hls.synthesise(tool="vitis", launcher="absent")
 
 
 def test_every_public_name_exists():
