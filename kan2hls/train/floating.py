@@ -11,7 +11,7 @@ from kan2hls.model.arrays import Floats
 from kan2hls.model.edges import edge_count
 from kan2hls.model.model import Form, Metrics
 from kan2hls.model.network import CHUNK_ROWS, Clamp
-from kan2hls.train import descent, tran
+from kan2hls.train import descent, teaching, tran
 from kan2hls.train.grids import Grid
 from kan2hls.train.networks import Kan, Mlp, Stack
 from kan2hls.train.objective import Objective
@@ -56,7 +56,12 @@ def train_float(dataset: Dataset, kind: str, options: FloatOptions) -> Form:
         with np.errstate(divide="ignore", invalid="ignore"):
             scores = scored(Form(objective.network()), dataset, no_rows).metrics.scores
         rows = dataset.train.join(dataset.validation)
-        descent.load(objective, descent.repeat(objective, run, rows, random))
+        weights, hurried = None, options.quick or options.epochs
+        if kind == "kan" and not hurried and teaching.is_cramped(dataset.schema, shape):
+            weights = teaching.taught(objective, run, rows, random)
+        if weights is None:
+            weights = descent.repeat(objective, run, rows, random)
+        descent.load(objective, weights)
     network = objective.network()
     if default:
         edges, network = edge_count(network), prune(dataset, network)

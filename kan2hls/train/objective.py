@@ -20,7 +20,8 @@ BLOCK_VALUES = 2**26
 BLOCK_PASSES = 3
 HELD_OUT_ROWS = 2**15
 
-Batch = tuple[Tensor, Tensor]  # the design (n, width), and the targets (n,) or (n, outputs)
+# The design (n, width), and labels (n,) or else the outputs or probabilities (n, outputs).
+Batch = tuple[Tensor, Tensor]
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,7 @@ class Objective:
         for start in range(0, len(rows), 1024):
             features = self.clamp(schema.encode(rows.values[start : start + 1024]).T).T
             design[start : start + 1024] = self.module.design(self._tensor(features))
-        if schema.classes:
+        if rows.targets.ndim == 1:
             return design, self._tensor(rows.targets, torch.int64)
         return design, self._tensor((rows.targets - self.center) / self.spread)
 
@@ -79,6 +80,8 @@ class Objective:
             return (squares.log().mean() / 2).exp()
         if len(outputs) == 1:
             outputs = functional.pad(outputs, (0, 0, 1, 0))
+        if targets.ndim == 2:  # probabilities, already scaled by the class weights
+            return -(outputs.log_softmax(0) * targets.T).sum() / len(targets)
         if self.dataset.class_weights is None:
             return functional.cross_entropy(outputs[None], targets[None])
         weights = self._tensor(self.dataset.class_weights)

@@ -27,6 +27,7 @@ class FloatOptions:
     device: str = "cpu"
     epochs: int | None = None  # at most
     method: str = "default"
+    quick: bool = False  # leave out the lesson of a narrow KAN, which takes longer than the rest
 
     def __post_init__(self) -> None:
         for name, limit in LIMITS.items():

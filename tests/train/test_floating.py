@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from sklearn.datasets import make_blobs
+from sklearn.datasets import make_blobs, make_classification
 
 from kan2hls.circuit.inference import predict
 from kan2hls.errors import InputError
@@ -64,6 +64,41 @@ def test_a_dozen_classes():
     data = dataset(values[:600], labels[:600])
     form = train_float(data, "kan", FloatOptions(epochs=10))
     assert accuracy(data, form, values[600:], labels[600:]) > 0.97
+
+
+def five_classes(seed):
+    return make_classification(
+        5300,
+        6,
+        n_informative=6,
+        n_redundant=0,
+        n_classes=5,
+        n_clusters_per_class=1,
+        random_state=seed,
+    )
+
+
+def test_a_kan_too_narrow_for_its_classes_gains_from_a_teacher():
+    gains = []
+    for values, labels in map(five_classes, range(4)):
+        data, fresh = dataset(values[:300], labels[:300]), (values[300:], labels[300:])
+        quick, taught = (
+            accuracy(data, train_float(data, "kan", FloatOptions(hidden=(3,), quick=quick)), *fresh)
+            for quick in (True, False)
+        )
+        gains.append(taught - quick)
+    assert np.mean(gains) > 0
+
+
+def test_a_taught_kan_still_follows_the_class_weights():
+    values, labels = five_classes(0)
+
+    def recall(weight):
+        data = dataset(values[:2000], labels[:2000], np.array([weight, 1, 1, 1, 1]))
+        form = train_float(data, "kan", FloatOptions(hidden=(2,)))
+        return accuracy(data, form, values[labels == 0], 0)
+
+    assert recall(5.0) > recall(0.2) + 0.2
 
 
 def test_a_wide_table_is_learned_from_its_two_useful_columns():
