@@ -28,13 +28,6 @@ class Node:
     def clamped(self) -> bool:
         return self.low > -inf or self.high < inf
 
-    @property
-    def expression(self) -> Expr:
-        total = sympy.Add(*self.parts)
-        if self.low > -inf:
-            total = sympy.Max(total, self.low, evaluate=False)
-        return sympy.Min(total, self.high, evaluate=False) if self.high < inf else total
-
 
 def bounds(clamp: Clamp | None, index: int) -> tuple[float, float]:
     return (float(clamp.low[index]), float(clamp.high[index])) if clamp else (-inf, inf)

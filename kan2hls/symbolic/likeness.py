@@ -15,6 +15,7 @@ from kan2hls.model.network import Network
 MEDIAN_LEAD = 5.0
 # A continuous output may move by a share of its own error, within these shares of its spread.
 ERROR_SHARE, SPREAD_SHARES = 0.2, (0.002, 0.03)
+FEW_ROWS = 1000
 TUNING_ROWS = (2048, 24576)
 CHECKING_ROWS = (1024, 16384)
 
@@ -129,10 +130,12 @@ def _disagreement(rows: int, wrong: float) -> float:
     """Return the share of its answers that a classifier may change.
 
     Where a model often errs, changes help about as often as they harm, and over many rows they
-    cancel. On a small table, a single one is a point or two of accuracy.
+    cancel. On a small table, a single one is a point or two of accuracy, so it must be unlikely
+    that any of a hundred rows changes.
     """
-    least, most = 0.001 if rows < 1000 else 0.005, np.clip(rows * 5e-7, 0.005, 0.02)
-    return float(np.clip(ERROR_SHARE * wrong, least, most))
+    if rows < FEW_ROWS:
+        return float(np.clip(ERROR_SHARE / 10 * wrong, 0.0003, 0.005))
+    return float(np.clip(ERROR_SHARE * wrong, 0.005, np.clip(rows * 5e-7, 0.005, 0.02)))
 
 
 def _neighbours(features: Floats, count: int, random: np.random.Generator) -> Floats:

@@ -34,11 +34,6 @@ def formulas(schema: Schema, form: Form, format: str = "text") -> str:
     return writers[format](schema, form)
 
 
-def equations(schema: Schema, form: Form) -> list[tuple[Symbol, Expr]]:
-    """Return each named node with its expression in SymPy, as the text format prints them."""
-    return [(node.symbol, node.expression) for node in readable(schema, form)]
-
-
 def _remarks(schema: Schema, form: Form) -> list[str]:
     remarks = [piecewise_note(form.network), f"Constants are rounded to {DIGITS} digits."]
     if any(column.missing and not column.levels for column in schema.columns):

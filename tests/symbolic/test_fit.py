@@ -2,6 +2,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from sklearn.datasets import make_blobs
 
 from kan2hls.circuit.inference import predict
 from kan2hls.model.edges import spline_count
@@ -128,6 +129,14 @@ def test_a_trained_classifier_keeps_its_accuracy_in_short_formulas(seed):
             else:
                 terms.update(zip(term.sources, term.targets, strict=True))
         assert max(terms.values()) <= 3
+
+
+def test_on_a_small_table_hardly_any_answer_changes():
+    values, labels = make_blobs(5120, 6, centers=3, cluster_std=4, random_state=0)
+    data = dataset(values[:120], labels[:120])
+    spline = train_float(data, "kan", FloatOptions(hidden=(4,), epochs=10))
+    answers = spline.network(data.schema.encode(values)).argmax(axis=1)
+    assert accuracy(data, symbolic_form(data, spline), values, answers) > 0.998
 
 
 def test_a_trained_regression_keeps_its_error_and_its_functions_their_domains():

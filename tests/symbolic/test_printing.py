@@ -12,7 +12,8 @@ from kan2hls.model.model import Form
 from kan2hls.model.network import Clamp, Layer, Network
 from kan2hls.model.schema import Column, Schema
 from kan2hls.model.terms import Dense, Formula, Polynomial
-from kan2hls.symbolic.printing import equations, formulas
+from kan2hls.symbolic.display import readable
+from kan2hls.symbolic.printing import formulas
 from tests.support.toy_data import spline_edge
 
 ODD = "a\"b' */ $x_{1}% \\ \x1b[31m\né"
@@ -103,9 +104,10 @@ def test_the_rounded_equations_in_raw_units_follow_the_network():
     form = Form(Network(2, (first,), Clamp(np.full(2, -0.9), np.full(2, 0.9))))
     for row in ([1e6 + 1, 1.5], [1e6 - 9, -7.0]):
         known = dict(zip(sympy.symbols("far near", real=True), row, strict=True))
-        for symbol, expression in equations(schema, form):
-            known[symbol] = expression.subs(known)
-        assert known[symbol] == pytest.approx(predict(schema, form, np.array([row]))[0, 0], 1e-3)
+        for node in readable(schema, form):
+            total = float(sympy.Add(*node.parts).subs(known))
+            value = known[node.symbol] = min(max(total, node.low), node.high)
+        assert value == pytest.approx(predict(schema, form, np.array([row]))[0, 0], 1e-3)
 
 
 def test_text_names_the_nodes():
