@@ -100,7 +100,7 @@ class _KAN(BaseEstimator):
             seed = check_random_state(seed).randint(2**31 - 1)
         hidden = self.hidden if self.hidden is None else tuple(np.ravel(self.hidden).tolist())
         options = FloatOptions(
-            None, hidden, self.grid, self.order, int(seed), self.device, self.epochs
+            None, hidden, self.grid, self.order, int(seed), self.device, self.epochs, quick=True
         )
 
         cells = dict(table.frame.items())
