@@ -1,7 +1,7 @@
 """From the solver's fine tensor to a Network with few knots and few products."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -47,7 +47,7 @@ class Separated:
     def fields(self) -> Fields:
         return Fields(self.bases, np.stack([products.tensor() for products in self.sums]))
 
-    def network(self) -> Network:
+    def network(self, bias: Floats) -> Network:
         weights = linalg.block_diag(*[products.weights[:, None] for products in self.sums])
         terms = []
         for axis, basis in enumerate(self.bases):
@@ -55,9 +55,11 @@ class Separated:
             values = basis(x) @ np.hstack([products.factors[axis] for products in self.sums])
             knots = splines.extend(basis.breaks, basis.order)
             coefficients = make_lsq_spline(x, values, knots, basis.order).c.T
+            coefficients[~weights.any(axis=1)] = 0  # a constant field needs no edges
             targets = axis * len(weights) + np.arange(len(weights))
             terms.append(Spline(np.array([axis]), targets, knots[None], coefficients[None]))
-        return Network(len(terms), product_layers(terms, weights), unit_box(len(terms)))
+        products, total = product_layers(terms, weights)
+        return Network(len(terms), (products, replace(total, bias=bias)), unit_box(len(terms)))
 
 
 def product_layers(terms: Sequence[Term], weights: Floats) -> tuple[Layer, Layer]:

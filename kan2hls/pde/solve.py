@@ -6,19 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from kan2hls.errors import RunError
-from kan2hls.model.arrays import Floats
 from kan2hls.model.model import Form, Metrics, Model
 from kan2hls.model.schema import Column, Schema
 from kan2hls.pde import sampling, scoring
 from kan2hls.pde.collocation import fresh_residuals
 from kan2hls.pde.compression import Limits, compress
+from kan2hls.pde.convergence import least_order, resolved
 from kan2hls.pde.options import SolveOptions
 from kan2hls.pde.problem import Problem
-from kan2hls.pde.refinement import ACCEPTED, Solution, distance, fresh_points, refine
+from kan2hls.pde.refinement import ACCEPTED, distance, fresh_points
 
 __all__ = ["SolveOptions", "solve"]
 
-ORDER = 5
 VECTORS = 1000
 # What a solve aims at once the user has set the rank or the grid.
 FINEST = 1e-8
@@ -56,22 +55,22 @@ def _gauss_newton(problem: Problem, options: SolveOptions) -> Form:
     tolerance = tuning.tolerance or (1e-5 if len(problem.axes) <= 2 else 1e-4)
     if chosen:
         tolerance = min(tolerance, FINEST)
-    order = options.order or _least_order(problem)
+    order = options.order or least_order(problem)
     points = fresh_points(len(problem.axes), options.seed)
-    solution = _converged(problem, max(order, _least_order(problem)), tolerance, points)
+    solution, offsets = resolved(problem, max(order, least_order(problem)), tolerance, points)
 
-    aim = max(tolerance, solution.error / 10)
+    varying = offsets.removed(solution.fields)
+    aim = max(tolerance, solution.error / offsets.shares.min() / 10)
     size = np.inf if chosen else tuning.size
-    separated = compress(
-        solution.fields, Limits(aim, order, options.rank, options.grid, size, tuning.margin)
-    )
-    saved = replace(separated.fields(), floors=solution.fields.floors)
-    lost = distance(solution.fields, saved(points), points)
+    limits = Limits(aim, order, options.rank, options.grid, size, tuning.margin)
+    separated = compress(varying, limits)
+    lost = distance(varying, separated.fields()(points), points)
     if lost > (tuning.accept if chosen or options.order or size < np.inf else 2 * ACCEPTED):
         raise RunError(
             f"{problem.name} did not converge at this size: the model is {lost:.1e} from the "
             "solution. Raise --rank, --grid or --order, or `size` in the file."
         )
+    saved = replace(offsets.restored(separated.fields()), floors=solution.fields.floors)
     residual = float(fresh_residuals(problem, saved, points).max())
     note = (
         f"Converged: the last refinement changed the solution by {solution.change:.1e}, leaving a "
@@ -81,7 +80,7 @@ def _gauss_newton(problem: Problem, options: SolveOptions) -> Form:
     ranks = ", ".join(str(products.rank) for products in separated.sums)
     cells = " x ".join(str(basis.cells) for basis in separated.bases)
     return Form(
-        separated.network(),
+        separated.network(offsets.means),
         structure=f"rank {ranks}; {cells} cells of degree {order}",
         metrics=Metrics(
             {"residual": residual, "change": solution.change, "compression": lost},
@@ -100,11 +99,11 @@ def _adam(problem: Problem, options: SolveOptions) -> Form:
 
     trainer = adam.Trainer(problem, options)
     points = fresh_points(len(problem.axes), options.seed)
-    solution = _converged(problem, _least_order(problem), COARSEST, points)
+    solution, offsets = resolved(problem, least_order(problem), COARSEST, points)
     form = adam.train(trainer, options.iterations or adam.ITERATIONS[options.kind])
     grid = np.stack(np.meshgrid(*points, indexing="ij"), axis=-1)
     values = form.network(grid.reshape(-1, len(points))).T.reshape(-1, *grid.shape[:-1])
-    lost = distance(solution.fields, values, points)
+    lost = distance(offsets.removed(solution.fields), (values.T - offsets.means).T, points)
     if not lost <= problem.tuning.accept:
         raise RunError(
             f"{problem.name} did not converge: Adam's model is {lost:.1%} from the solution, and "
@@ -114,33 +113,3 @@ def _adam(problem: Problem, options: SolveOptions) -> Form:
     notes = (*form.metrics.notes, f"The model is {lost:.1e} from a Gauss-Newton solution.")
     scores = form.metrics.scores | {"distance": lost}
     return replace(form, metrics=replace(form.metrics, scores=scores, notes=notes))
-
-
-def _least_order(problem: Problem) -> int:
-    """Splines must be smoother than the equations ask, or their residuals would not converge."""
-    return max(ORDER, *(max(p.orders) + 2 for c in problem.constraints for p in c.slopes))
-
-
-def _converged(problem: Problem, order: int, tolerance: float, points: list[Floats]) -> Solution:
-    failed = f"{problem.name} did not converge"
-    try:
-        solution = refine(problem, order, tolerance, points)
-    except FloatingPointError as error:
-        raise RunError(
-            f"{failed}: {error}. Look for a quotient, root or logarithm that is undefined in the "
-            "domain, or give a `guess` for which all are defined."
-        ) from error
-    if solution.loose is not None:
-        raise RunError(
-            f"{failed} to one solution: {problem.fields[solution.loose]} can change freely, or all "
-            "but freely, at no cost to the equations. Look for a missing condition."
-        )
-    if not solution.converged:
-        place = problem.constraints[solution.residuals.argmax()].place
-        raise RunError(
-            f"{failed}: refinement puts the error at {solution.error:.1e}, and the residual is "
-            f"{solution.residual:.1e} at {place}. Both must fall below {ACCEPTED:.0e}. Look for "
-            "conditions that contradict each other or a solution that blows up. Smooth any jump "
-            "in the data, or give a `guess`."
-        )
-    return solution

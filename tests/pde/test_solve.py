@@ -9,6 +9,7 @@ from kan2hls.circuit.inference import predict
 from kan2hls.errors import InputError, RunError
 from kan2hls.files import bundled
 from kan2hls.model import file
+from kan2hls.model.edges import spline_count
 from kan2hls.pde import references, sampling
 from kan2hls.pde.problem import load
 from kan2hls.pde.scoring import score
@@ -253,6 +254,34 @@ def test_a_pulse_between_the_first_points_is_found(tmp_path, pulse):
     keys = {"equations": f"u_t = {pulse} - u / 20", "conditions": at("u = 1", t=[0])}
     model = solve(from_keys(tmp_path, axes={"t": [0, 100]}, **keys))
     assert values(model, [[50]]) == pytest.approx(np.exp(-2.5) + np.exp(-8.695 / 20), rel=1e-3)
+
+
+def sound(folder, pressure):
+    start = at([f"u = {pressure} + cos(3 * pi * x) / 2", "u_t = 0"], t=[0])
+    keys = {"equations": "u_tt = u_xx", "conditions": start + at("u_x = 0", x=UNIT)}
+    return from_keys(folder, axes={"x": UNIT, "t": [0, 3]}, **keys)
+
+
+def test_a_small_variation_on_a_large_constant_is_kept(tmp_path):
+    model = solve(sound(tmp_path, 101325))
+    waves = values(model, [[0, 0], [0, 3], [1, 3]])[:, 0] - 101325
+    assert waves == pytest.approx([0.5, -0.5, 0.5], abs=1e-3)
+    assert model.forms["float"].network.layers[-1].bias == pytest.approx(101325, abs=0.01)
+
+
+def test_a_constant_field_is_a_bias_alone(tmp_path):
+    keys = {"fields": ["u", "c"], "equations": ["u = sin(c * x)", "c^3 + c = 10"]}
+    model = solve(from_keys(tmp_path, axes={"x": UNIT}, **keys))
+    constants = values(model, np.linspace(0, 1, 50)[:, None])[:, 1]
+    assert set(constants) == {model.forms["float"].network.layers[-1].bias[1]}
+    assert constants[0] == pytest.approx(2, abs=1e-9)
+    assert spline_count(model.forms["float"].network) == 1
+
+
+def test_a_variation_that_the_solve_cannot_resolve_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr("kan2hls.pde.cells.MAX_CELLS", 16)
+    with pytest.raises(RunError, match=r"u varies too little for an error of .* Take the const"):
+        solve(sound(tmp_path, 101325))
 
 
 def test_a_jump_at_a_corner_does_not_spoil_the_rest(tmp_path):

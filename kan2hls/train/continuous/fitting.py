@@ -97,7 +97,7 @@ def fixed_form(dataset: Dataset, float_form: Form, tolerance: float | None = Non
             f"the closest is {distance:.1e} away. Give a larger tolerance, or leave out the fixed "
             "form."
         )
-    note = f"RMS distance from the float form: {distance:.1e} of the spread ({limit:.1e} allowed)."
+    note = f"RMS distance from the float form: {distance:.1e} of the spread (aim {limit:.1e})."
     metrics = Metrics(seconds=time.perf_counter() - started, notes=(note,))
     return replace(best.form, structure=_structure(best.form), metrics=metrics)
 
