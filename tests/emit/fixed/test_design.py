@@ -5,7 +5,9 @@ import pytest
 
 from kan2hls.circuit.builder import Builder
 from kan2hls.circuit.inference import predict
+from kan2hls.circuit.lowering import lower
 from kan2hls.circuit.netlist import Constant
+from kan2hls.circuit.pipelining import pipeline
 from kan2hls.emit.fixed import blocks
 from kan2hls.errors import InputError, RunError
 from kan2hls.model.codes import Code, OutputScale, encode
@@ -100,7 +102,7 @@ def test_random_networks_agree_with_plain_arithmetic(tmp_path, seed):
 def test_the_manifest_and_ports_of_a_classifier(tmp_path):
     model = sensor_model()
     manifest = export(tmp_path, model, "fixed")
-    assert (manifest["top"], manifest["latency"]) == ("demo_kan", 1)
+    assert manifest["top"] == "demo_kan"
     assert manifest["classes"] == ["low", "fine", "high"]
     assert manifest["inputs"] == [
         {"column": "flow", "bits": 5, "scale": 0.0371, "offset": -2.6, "missing": 31},
@@ -114,6 +116,7 @@ def test_the_manifest_and_ports_of_a_classifier(tmp_path):
     assert ports == ["clk", "[4:0] x0", "[2:0] x1", "[5:0] x2", "[1:0] y"]
 
     form = model.forms["fixed"]
+    assert manifest["latency"] == pipeline(lower(form), 100).latency
     rows = np.loadtxt(tmp_path / "tb/vectors.txt", dtype=int).tolist()
     answers = predict(model.schema, form, model.vectors)
     assert all(row in rows for row in np.c_[encode(form.codes, model.vectors), answers].tolist())
