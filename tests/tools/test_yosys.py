@@ -15,7 +15,7 @@ from tests.support.fixed_networks import random_form
 
 def test_counts_equal_the_yardstick(tmp_path, outside_data):
     yardstick = outside_data("../tools/yardstick.py")
-    circuit = pipeline(lower(random_form(11, continuous=True)), 400)
+    circuit = pipeline(lower(random_form(4, continuous=True)), 400)
     inputs = [(f"x{index}", "") for index in range(len(circuit.inputs))]
     outputs = [(f"y{index}", "") for index in range(len(circuit.outputs))]
     source = tmp_path / "a folder" / "top.v"

@@ -30,7 +30,7 @@ module pump_kan (
         4'd14: table1 = 4'd10;
         4'd15: table1 = 4'd13;
     endcase
-    
+
     wire [6:0] joined1 = {x1, table1};
     reg  [0:0] table2;
     always @* case (joined1)
@@ -46,10 +46,10 @@ module pump_kan (
         7'd107, 7'd108, 7'd109, 7'd110, 7'd111, 7'd112, 7'd113, 7'd114, 7'd115, 7'd116, 7'd117,
         7'd118, 7'd119, 7'd120, 7'd121, 7'd122, 7'd123, 7'd124, 7'd125, 7'd126, 7'd127: table2 = 1'd1;
     endcase
-    
+
     reg  [0:0] held1;
     always @(posedge clk) held1 <= table2;
-    
+
     assign y = held1;
 endmodule
 

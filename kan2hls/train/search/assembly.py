@@ -1,5 +1,6 @@
 """Writes a rounded net as an ordinary fixed Network."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,33 +8,24 @@ from scipy.linalg import block_diag
 
 from kan2hls.circuit.netlist import Circuit
 from kan2hls.model.arrays import Ints
+from kan2hls.model.codes import Code
 from kan2hls.model.model import Form
 from kan2hls.model.network import Clamp, Layer, Network
 from kan2hls.model.terms import Dense, Table, Term
-from kan2hls.train.search.hard import HardNet, Sums
+from kan2hls.train.search.hard import HardNet, Hidden, Sums
 from kan2hls.train.search.truth import Truth, first_half
 
 
 def assemble(net: HardNet, classes: int) -> Form:
-    bits = [code.bits for code in net.codes]
     if not net.hidden:
-        layers = _sum_layers(_scores(net.first), bits)
+        layers = _sum_layers(_scores(net.first), net.codes)
+    elif net.second:
+        layers = _hidden_layers(net) + _sum_layers(_scores(net.second), net.hidden)
     else:
-        shift = np.array([node.shift for node in net.hidden])
-        hidden_bits = [node.bits for node in net.hidden]
-        if net.shape.linear:
-            clamp = Clamp(np.zeros(len(shift)), 2.0 ** np.array(hidden_bits) - 1)
-            layers = _sum_layers(net.first, bits, shift, clamp)
-        else:
-            layers = _sum_layers(net.first, bits, shift)
-            tables = (table_term(i, i, node.levels) for i, node in enumerate(net.hidden))
-            layers.append(Layer(tuple(tables), np.zeros(len(shift))))
-        if net.second:
-            layers += _sum_layers(_scores(net.second), hidden_bits)
-        else:
-            assert net.truth is not None
-            layers += _truth_layers(net.truth, hidden_bits, classes)
-    return Form(Network(len(bits), tuple(layers)), tuple(net.codes))
+        assert net.truth is not None
+        bits = [node.bits for node in net.hidden]
+        layers = _hidden_layers(net) + _truth_layers(net.truth, bits, classes)
+    return Form(Network(len(net.codes), tuple(layers)), tuple(net.codes))
 
 
 def without_unread_codes(form: Form, circuit: Circuit) -> Form:
@@ -64,6 +56,17 @@ def dense_term(weights: np.ndarray) -> Dense:
     return Dense(np.arange(weights.shape[0]), np.arange(weights.shape[1]), weights.astype(float))
 
 
+def _hidden_layers(net: HardNet) -> list[Layer]:
+    """Return the layers from the codes to the levels of the hidden nodes."""
+    before, inputs = (_hidden_layers(net.lead), net.lead.hidden) if net.lead else ([], net.codes)
+    shift = np.array([node.shift for node in net.hidden])
+    if net.shape.linear:
+        clamp = Clamp(np.zeros(len(shift)), np.array([2.0**node.bits - 1 for node in net.hidden]))
+        return before + _sum_layers(net.first, inputs, shift, clamp)
+    tables = tuple(table_term(i, i, node.levels) for i, node in enumerate(net.hidden))
+    return [*before, *_sum_layers(net.first, inputs, shift), Layer(tables, np.zeros(len(shift)))]
+
+
 def _scores(sums: Sums) -> Sums:
     """Give two classes one score. The first class's score has no edges."""
     if len(sums.bias) > 2:
@@ -73,9 +76,13 @@ def _scores(sums: Sums) -> Sums:
 
 
 def _sum_layers(
-    sums: Sums, bits: list[int], shift: Ints | None = None, clamp: Clamp | None = None
+    sums: Sums,
+    inputs: Sequence[Code | Hidden],
+    shift: Ints | None = None,
+    clamp: Clamp | None = None,
 ) -> list[Layer]:
     """Return the layer of sums, after one that drops low bits for the wires that want fewer."""
+    bits = [source.bits for source in inputs]
     copies = {(source, 0): source for source in range(len(bits))}
     for edge in sums.edges:
         for places, _ in edge.digits:

@@ -21,7 +21,7 @@ from kan2hls.train.search.workers import workers
 COPIES = 130_000
 STEPS = 400
 MIN_STEPS = 100
-SURVEY_SIZES = (2000, 1000, 500, 270, 150, 85, 48, 27, 15, 8, 4)
+SURVEY_SIZES = (4000, 2000, 1000, 500, 270, 150, 85, 48, 27, 15, 8, 4)
 # Rounds of fresh starts at the size wanted: how many structures take part, and how many starts.
 HEATS = ((6, 8), (3, 12))
 # The best starts run again, to sizes that are these shares of the size wanted.

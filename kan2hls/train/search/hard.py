@@ -65,16 +65,17 @@ class HardNet:
     codes: list[Code]
     first: Sums
     hidden: list[Hidden]
-    second: Sums | None
-    truth: Truth | None
     shape: Shape
+    lead: "HardNet | None" = None  # a net whose hidden levels feed `first` in place of the codes
+    second: Sums | None = None
+    truth: Truth | None = None
 
     def levels(self, sums: Ints) -> list[Ints]:
         return [node(row) for node, row in zip(self.hidden, sums, strict=True)]
 
 
 def harden(net: SoftNet, wires: Wires, lessons: Lessons) -> tuple[HardNet, list[Ints]]:
-    """Round a trained net. Also return the codes of the lessons' rows."""
+    """Round a trained net. Also return what feeds its `first` layer on the lessons' rows."""
     used = [node for node in net.layers[0].tolist() if net.graph.fan[node]] or [0]
     codes, levels, mirrored = [], [], set()
     for node in used:
@@ -89,15 +90,17 @@ def harden(net: SoftNet, wires: Wires, lessons: Lessons) -> tuple[HardNet, list[
         codes.append(axis.code(int(top).bit_length(), scale, offset))
         levels.append((lessons.places[:, node] * scale + offset).clip(0, top).astype(np.intp))
 
-    first, origins = _round_layer(net, wires, used, levels, net.layers[1], mirrored)
-    hard = HardNet(codes, first, [], None, None, net.shape)
-    if net.shape.hidden:
-        hard.hidden = [_hidden(net, first, index, origin) for index, origin in enumerate(origins)]
-    if net.shape.hidden and not net.shape.truth_table:
+    lead = None
+    for depth, layer in enumerate(net.hidden_layers or net.layers[1:], 1):
+        first, origins = _round_layer(net, wires, used, levels, layer, mirrored)
+        nodes = enumerate(origins if net.shape.hidden else ())
+        hidden = [_hidden(net, first, layer, index, origin) for index, origin in nodes]
+        hard = HardNet(codes, first, hidden, net.shape, lead)
+        if depth < len(net.hidden_layers):
+            lead, used, levels = hard, layer.tolist(), hard.levels(first(levels))
+    if hidden and not net.shape.truth_table:
         inner = hard.levels(first(levels))
-        hard.second = _round_layer(net, wires, net.layers[1].tolist(), inner, net.layers[2], set())[
-            0
-        ]
+        hard.second = _round_layer(net, wires, layer.tolist(), inner, net.layers[-1], set())[0]
     return hard, levels
 
 
@@ -133,9 +136,9 @@ def _round_layer(
     return Sums(edges, np.round(origins).astype(int)), origins
 
 
-def _hidden(net: SoftNet, sums: Sums, index: int, origin: float) -> Hidden:
+def _hidden(net: SoftNet, sums: Sums, layer: Ints, index: int, origin: float) -> Hidden:
     """Return the map from a sum to its level, and set the sum's bias to suit."""
-    node, bits = net.layers[1][index], net.shape.hidden[index]
+    node, bits = layer[index], net.shape.hidden[index % len(net.shape.hidden)]
     top = 2**bits - 1
     per_unit = top * float(np.exp(net.ports[node, LOG_GAIN] + net.ports[node, LOG_STEP]))
     if net.shape.linear:

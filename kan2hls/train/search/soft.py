@@ -39,7 +39,7 @@ class SoftNet:
     def __init__(self, shape: Shape, lessons: Lessons, seed: int) -> None:
         self.shape, self.random = shape, np.random.default_rng(seed)
         inputs, classes = lessons.places.shape[1], lessons.rewards.shape[1]
-        widths = [inputs, *[len(shape.hidden)] * bool(shape.hidden), classes]
+        widths = [inputs, *filter(None, (shape.lead, len(shape.hidden))), classes]
         if shape.truth_table:
             widths[2:2] = [len(shape.hidden), STAND_IN_WIDTH]
         starts = np.cumsum([0, *widths])
@@ -52,10 +52,12 @@ class SoftNet:
             top=np.zeros(nodes, np.float32),
             step_of=np.full(nodes, -1),
         )
-        graph.top[:inputs] = 2**CODE_BITS - 1
-        if shape.hidden:
-            graph.top[self.layers[1]] = 2 ** np.array(shape.hidden) - 1
-            graph.step_of[self.layers[1]] = self.layers[1]
+        # A wire drops the bits that it has no use for, so its code can afford more.
+        graph.top[:inputs] = 2 ** (CODE_BITS + 2 * bool(shape.lead)) - 1
+        self.hidden_layers = self.layers[1 : 1 + bool(shape.lead) + bool(shape.hidden)]
+        for layer in self.hidden_layers:
+            graph.top[layer] = 2 ** np.resize(shape.hidden, len(layer)) - 1
+            graph.step_of[layer] = layer
         if shape.truth_table:
             # Each sum goes through a curve of its own before it is cut into levels.
             sums, curves = self.layers[1:3]
@@ -70,7 +72,8 @@ class SoftNet:
         self.values = np.zeros(nodes * (3 + knots * max(widths[1:])), np.float32)
         self.rates = np.zeros_like(self.values)
         self.moments = np.stack([np.zeros_like(self.values), np.ones_like(self.values)])
-        self.size_weight = SIZE_WEIGHT
+        # A large net would be pruned before it had learned anything.
+        self.size_weight = SIZE_WEIGHT * min(100 / np.dot(widths[:-1], widths[1:]), 1) ** 2
         self.luts = 0.0
         self._initialise(lessons)
 
@@ -175,6 +178,11 @@ class SoftNet:
             edges[layer, 0], edges[layer, 1] = -0.7 * slopes, 0.7 * slopes
         if self.shape.truth_table:
             edges[self.layers[1], :2, 0] = -2, 2
+        for before, layer in zip(self.layers, self.hidden_layers * self.shape.linear, strict=False):
+            # A window that begins at the mean of its sum starts out as a ReLU.
+            edges[before] *= 3
+            idle = edges[before, 0, : len(layer)].sum(axis=0) if before[0] else 0
+            ports[layer, CENTER] = 2 + 0.7 * idle
         low, high = np.quantile(lessons.places[:4096], [0.01, 0.99], axis=0)
         for node, axis in enumerate(lessons.axes):
             if axis.levels:

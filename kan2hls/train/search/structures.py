@@ -11,6 +11,7 @@ class Shape:
     hidden: tuple[int, ...] = ()  # the bits of each hidden node
     truth_table: bool = False  # the hidden nodes address one table of classes, in place of scores
     states: tuple[int, int] = (8, 8)  # the most bits that each half of them passes to that table
+    lead: int = 0  # the nodes of one more hidden layer in front of those, if they are linear
     linear: bool = False  # every edge is shifts and adds, as in an MLP
     wire_error: float = 0.0  # tables this close to a line, in lowest bits, become wires
 
@@ -19,7 +20,8 @@ class Shape:
         sums = "shifts and adds" if self.linear else f"sums of {edges}"
         if self.truth_table:
             return f"{sums} into a truth table of {'+'.join(map(str, self.hidden))} bits"
-        return f"{sums}, " + (f"{len(self.hidden)} hidden nodes" if self.hidden else "one layer")
+        widths = f"{self.lead} and " * bool(self.lead) + str(len(self.hidden))
+        return f"{sums}, " + (f"{widths} hidden nodes" if self.hidden else "one layer")
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,9 @@ def structures(kind: str, classes: int) -> list[Structure]:
     """Return what to try, the slowest first. Both kinds get as many, and the linear floor."""
     floor = Shape(linear=True)
     if kind == "mlp":
-        widths = (16, 12, 8, 6, 4, 3, 2)
-        coarse = [Shape((3,) * width, linear=True) for width in (16, 8, 4, 2)]
-        return [*(Shape((5,) * width, linear=True) for width in widths), *coarse, floor]
+        deep = [Shape((6,) * width, lead=2 * width, linear=True) for width in (16, 6)]
+        fine = [Shape((5,) * width, linear=True) for width in (16, 8, 5, 3, 2)]
+        return [*deep, *fine, *(Shape((3,) * width, linear=True) for width in (8, 4, 3, 2)), floor]
     table = partial(Shape, truth_table=True)
     states = (3, 3) if classes <= 8 else (4, 4)
     return [

@@ -85,7 +85,8 @@ def _sum_ladder(trial: Trial, shape: Shape, lessons: Lessons) -> Iterator[tuple[
     net.train(lessons, steps // 2)
     if not shape.linear:
         net.bend()
-    net.train(lessons, steps // 2)
+    # A deeper net is slower to find its features.
+    net.train(lessons, steps * 6 if shape.lead else steps // 2)
     for size in [size for size in trial.counted_sizes if size < net.luts] or [net.luts]:
         # A long way down takes longer.
         net.train(lessons, steps * (1 + (net.luts > 1.6 * size)), size)

@@ -17,8 +17,8 @@ def make_wires(net: SoftNet, lessons: Lessons, steps: int) -> Wires:
     """Fix the lines to powers of two, a share at a time, letting the rest make up for each."""
     port_rates = net.views(net.rates)[0]
     port_rates[:, LOG_STEP] = 0
-    if net.shape.linear and net.shape.hidden:
-        _align_hidden_nodes(net)
+    for layer in net.hidden_layers * net.shape.linear:
+        _align_hidden_nodes(net, layer)
     wires: Wires = {}
     numeric = [i for i in net.sources if i >= len(lessons.axes) or not lessons.axes[i].levels]
     lines = {node: _lines(net, node) for node in numeric}
@@ -83,9 +83,8 @@ def _fix(net: SoftNet, wires: Wires, node: int, target: int) -> None:
     wires[node, target] = digits
 
 
-def _align_hidden_nodes(net: SoftNet) -> None:
+def _align_hidden_nodes(net: SoftNet, nodes: np.ndarray) -> None:
     """Make each hidden level a power of two of its sum's lowest bit, so that a shift finds it."""
-    nodes = net.layers[1]
     log_level = -net.ports[nodes, LOG_GAIN] - np.log(net.graph.top[nodes])
     shift = np.maximum(np.round((log_level - net.ports[nodes, LOG_STEP]) / np.log(2)), 0)
     net.ports[nodes, LOG_STEP] = log_level - shift * np.log(2)

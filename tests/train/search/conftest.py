@@ -8,7 +8,7 @@ from kan2hls.model.schema import Column, Schema
 
 
 def rows_of(count, seed):
-    """Three classes, from a slanted boundary, a category and a missing cell; one column is noise."""
+    """Three classes, from a slanted boundary, a category and a missing cell."""
     rng = np.random.default_rng(seed)
     a, b, noise = rng.standard_normal((3, count))
     colour, step = rng.integers(5, size=count), rng.integers(4, size=count) * 10.0

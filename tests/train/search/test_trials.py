@@ -44,7 +44,8 @@ def test_every_structure_learns_near_the_size_asked_for(structure, course, datas
     assert all(circuit.users[port] for port in range(len(candidate.form.codes)))
 
 
-def test_an_mlp_of_numbers_has_only_weights(untrained):
+@pytest.mark.parametrize("lead", [0, 6])
+def test_an_mlp_of_numbers_has_only_weights(lead, untrained):
     rng = np.random.default_rng(0)
     x = rng.standard_normal((1500, 2))
     rows = Rows(x, (abs(x.sum(axis=1)) > 1).astype(int))
@@ -52,7 +53,9 @@ def test_an_mlp_of_numbers_has_only_weights(untrained):
     dataset = Dataset(schema, rows.take(slice(1200)), rows.take(slice(1200, None)))
     blank = replace(untrained.network.layers[0], bias=np.zeros(1))
     course = distil(dataset, replace(untrained.network, inputs=2, layers=(blank,)), 20_000, 0)
-    (candidate,) = run_trial(Trial(Shape((4,) * 4, linear=True), (60,), 400, 0), *course)
+    (candidate,) = run_trial(
+        Trial(Shape((4,) * 4, lead=lead, linear=True), (150,), 400, 0), *course
+    )
     terms = [term for layer in candidate.form.network.layers for term in layer.terms]
     assert all(isinstance(term, Dense) for term in terms)
     assert candidate.score > 0.92
