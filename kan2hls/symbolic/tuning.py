@@ -33,7 +33,8 @@ def sensitivities(
         fixed = _Fixed(layer, nodes[index].T, moving=index > 0)
         sums.append(fixed.sums(x, slice(None)).requires_grad_())
         x = _nodes(layer, sums[-1])
-    return [slope.numpy() ** 2 for slope in torch.autograd.grad(likeness.probe(x, random), sums)]
+    slopes = torch.autograd.grad(likeness.probe(x, random), sums, materialize_grads=True)
+    return [slope.numpy() ** 2 for slope in slopes]
 
 
 def tune(network: Network, choice: Choice, likeness: Likeness) -> Choice:

@@ -50,7 +50,7 @@ def choose_shape(dataset: Dataset, kind: str, options: FloatOptions) -> tuple[in
         shape = tuple(options.shape)
     text = ",".join(map(str, shape))
     if len(shape) < 2 or shape[0] != inputs or shape[-1] not in endings:
-        each = ", counting one for each category" if inputs != len(schema.columns) else ""
+        each = " (one for each category)" if inputs != len(schema.columns) else ""
         fitting = ",".join(map(str, (inputs, *shape[1:-1], endings[0])))
         raise InputError(
             f"The shape {text} does not fit the table, which has {inputs} inputs{each} and "

@@ -158,3 +158,11 @@ def test_a_trained_regression_keeps_its_error_and_its_functions_their_domains():
             low, high = FUNCTIONS[term.function].domain
             arguments = nodes[:, term.sources] * term.slope + term.offset
             assert ((low < arguments) & (arguments < high)).all()
+
+
+def test_splines_that_nothing_reads_leave_the_output_alone():
+    unread = one_edge(np.sin)
+    network = Network(1, (*unread.layers, Layer((), np.array([2.0]))), unread.clamp)
+    x = uniform(300, 1)
+    data = dataset(x, x, columns=(Column("x"),))
+    np.testing.assert_allclose(symbolic_form(data, Form(network)).network(x), 2.0)

@@ -59,12 +59,13 @@ class Chooser:
             self._measure([best, *([self._pick(others)] if others else [])][:BATCH])
             rounds += 1
         if self.budget is not None and (self._lut(best) > self.budget or not self._useful(best)):
-            smallest = min(filter(self._useful, self.candidates), key=self._lut)
-            self._measure([smallest])
-            raise InputError(
-                f"No useful circuit fits in {self.budget} LUT. The smallest that was found takes "
-                f"{self._lut(smallest)} LUT: raise --lut-budget to that or more."
-            )
+            best = min(filter(self._useful, self.candidates), key=self._lut)
+            self._measure([best])
+            if self._lut(best) > self.budget:
+                raise InputError(
+                    f"No useful circuit fits in {self.budget} LUT. The smallest that was found "
+                    f"takes {self._lut(best)} LUT: raise --lut-budget to that or more."
+                )
         self._measure(self._spaced(best, front_size))
         front = self._front([c for c in self.sizes if self._shallow(c) and c is not best])
         # Points that the choice beats are left out; the choice itself is always on the front.
