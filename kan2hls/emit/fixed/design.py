@@ -17,6 +17,7 @@ from kan2hls.emit.options import ExportOptions
 from kan2hls.emit.rendering import render
 from kan2hls.model.codes import encode
 from kan2hls.model.model import Form, Model
+from kan2hls.model.schema import Schema
 from kan2hls.progress import log
 
 # An input format earns a warning if it moves a code by more steps than this, on average.
@@ -27,7 +28,7 @@ MAX_MEAN_SHIFT = 0.1
 def design(title: str, top: str, model: Model, form: Form, options: ExportOptions) -> Design:
     schema = model.schema
     core = core_block(top, schema, form, options)
-    manifest = _contract(core, model, form)
+    manifest = _contract(core, schema, form)
     tests = {"vectors": vectors(core, encode(form.codes, model.vectors))}
     printed, outer = [core], core
     if formats := column_formats(schema, options.input_formats):
@@ -87,9 +88,16 @@ def design(title: str, top: str, model: Model, form: Form, options: ExportOption
     return Design(files, hls_top, manifest)
 
 
-def _contract(core: Block, model: Model, form: Form) -> dict[str, Any]:
+def core_verilog(top: str, schema: Schema, form: Form) -> str:
+    """Return the core's module, line for line as a default export writes it."""
+    options = ExportOptions()
+    core = core_block(top, schema, form, options)
+    legend = render("project/legend.txt.j2", manifest=_contract(core, schema, form))
+    return _module(core, {"title": top, "options": options, "core": core, "legend": legend})
+
+
+def _contract(core: Block, schema: Schema, form: Form) -> dict[str, Any]:
     """Return what the manifest says of the bare core."""
-    schema = model.schema
     manifest: dict[str, Any] = {
         "latency": core.latency,
         "inputs": [host.describe(code, schema.columns[code.column]) for code in form.codes],

@@ -10,9 +10,8 @@ from kan2hls.errors import InputError
 from kan2hls.model.model import Form, Metrics
 from kan2hls.tools.yosys import Size
 from kan2hls.train.search.lessons import Exam
-from kan2hls.train.search.measuring import CLOCK_MHZ, measure_form
+from kan2hls.train.search.measuring import CLOCK_MHZ
 from kan2hls.train.search.trials import Candidate, Trial
-from kan2hls.train.search.workers import Spread
 
 # Scores this close are a tie, which the smaller circuit wins.
 TIE = 1e-4
@@ -30,7 +29,7 @@ PATIENCE = 4
 class Chooser:
     exam: Exam
     budget: int | None
-    spread: Spread
+    measure: Callable[[list[Form]], list[Size]]
     candidates: list[Candidate] = field(default_factory=list)
     sizes: dict[Candidate, Size] = field(default_factory=dict)
 
@@ -129,7 +128,7 @@ class Chooser:
 
     def _measure(self, candidates: list[Candidate]) -> None:
         new = [candidate for candidate in candidates if candidate not in self.sizes]
-        sizes = self.spread(measure_form, [c.form for c in new], "Measuring with Yosys")
+        sizes = self.measure([candidate.form for candidate in new])
         self.sizes.update(zip(new, sizes, strict=True))
 
     def _form(self, candidate: Candidate) -> Form:

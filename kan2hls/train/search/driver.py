@@ -12,7 +12,9 @@ import numpy as np
 
 from kan2hls.data.dataset import Dataset
 from kan2hls.model.model import Form
+from kan2hls.tools.yosys import Size
 from kan2hls.train.search.choosing import Chooser
+from kan2hls.train.search.measuring import measure_form
 from kan2hls.train.search.structures import structures
 from kan2hls.train.search.trials import Candidate, Trial, run_trial
 from kan2hls.train.search.workers import workers
@@ -60,7 +62,10 @@ def search(
             found = (candidate for result in results for candidate in result)
             return [c for c in found if c.latency <= 1 + c.lut // LUTS_PER_CYCLE]
 
-        chooser = Chooser(exam, options.lut_budget, spread)
+        def measure(forms: list[Form]) -> list[Size]:
+            return spread(partial(measure_form, dataset.schema), forms, "Measuring with Yosys")
+
+        chooser = Chooser(exam, options.lut_budget, measure)
         survey = structures(kind, len(dataset.schema.classes))
         seeds = count(options.seed * 10_000)
         trials = [Trial(structure, SURVEY_SIZES, steps, next(seeds)) for structure in survey]

@@ -3,20 +3,18 @@
 import tempfile
 from pathlib import Path
 
-from kan2hls.circuit.lowering import lower
-from kan2hls.circuit.pipelining import pipeline
-from kan2hls.emit.verilog import module
+from kan2hls.emit.fixed.design import core_verilog
+from kan2hls.emit.options import ExportOptions
 from kan2hls.model.model import Form
+from kan2hls.model.schema import Schema
 from kan2hls.tools.yosys import Size, measure
 
-CLOCK_MHZ = 100.0
+CLOCK_MHZ = ExportOptions.clock_mhz
 
 
-def measure_form(form: Form) -> Size:
-    """Map the Verilog that `export` writes for this form by default."""
-    circuit = pipeline(lower(form), CLOCK_MHZ)
-    inputs = [(f"x{index}", "") for index in range(len(form.codes))]
+def measure_form(schema: Schema, form: Form) -> Size:
+    """Map what `export` writes by default. Even the length of its header can change the count."""
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "top.v")
-        source.write_text(module(circuit, "top", [], inputs, [("y", "")]))
+        source.write_text(core_verilog("top", schema, form), encoding="utf-8")
         return measure("top", [source])

@@ -31,7 +31,7 @@ def choose(budget):
         form = Form(network, structure=str(score))
         sizes[form] = Size(measured, 0, 0, 0, stage, stage)
         candidates.append(Candidate(Trial(Shape((index,)), (), 0, 0), form, lut, 1, score, 1.0))
-    chooser = Chooser(exam, budget, lambda _, forms, __: [sizes[f] for f in forms], candidates)
+    chooser = Chooser(exam, budget, lambda forms: [sizes[f] for f in forms], candidates)
     return chooser.choose(front_size=3)
 
 

@@ -5,7 +5,11 @@ import pytest
 
 from kan2hls.circuit.inference import predict
 from kan2hls.circuit.lowering import lower
+from kan2hls.emit.fixed.design import core_verilog
+from kan2hls.emit.options import ExportOptions
+from kan2hls.emit.project import project_files
 from kan2hls.errors import InputError
+from kan2hls.model.model import Model
 from kan2hls.train.search import SearchOptions, search, workers
 
 
@@ -19,6 +23,14 @@ def test_the_search_finds_an_accurate_circuit_within_the_budget(found, dataset, 
     assert form.metrics.lut <= 30
     assert np.mean(predict(dataset.schema, form, fresh.values) == fresh.targets) > 0.93
     assert form.network in [point.network for point in front]
+
+
+def test_what_is_measured_is_what_is_exported(found, dataset):
+    forms = {"float": found[0], "fixed": found[0]}
+    model = Model("kan", "table", dataset.schema, forms, dataset.train.values[:20])
+    exported = project_files("a-kan", model, "fixed", ExportOptions())["rtl/a_kan.v"]
+    measured = core_verilog("a_kan", dataset.schema, found[0])
+    assert measured.splitlines()[1:] == exported.splitlines()[1:]
 
 
 def test_a_cluster_finds_the_same_circuit_as_one_job(found, dataset, untrained, lacking):
