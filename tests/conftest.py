@@ -8,6 +8,8 @@ from hypothesis import settings
 
 # Tests run in two processes, so more threads would only compete.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Without this, scikit-learn skips one of its estimator checks.
+os.environ.setdefault("SCIPY_ARRAY_API", "1")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")

@@ -10,10 +10,11 @@ from kan2hls.circuit.netlist import Circuit
 
 # Twelve LUT levels at 100 MHz. This is a proxy: only routed timing proves a frequency.
 LEVELS_PER_MICROSECOND = 1200
-# The search has Yosys check a classifier's stages. Nothing checks those of continuous outputs,
-# which are wider than a class index and map up to a fifth deeper than planned, so they keep room.
+# Wide arithmetic maps up to a fifth deeper than planned, so its stages keep room. That means
+# outputs wider than a class index, or more adders than the small classifiers have.
 CLASS_BITS = 6
-CONTINUOUS_SHARE = 2 / 3
+FEW_ADDERS = 48
+ROOMY_SHARE = 2 / 3
 # Tables may follow the last register for this fraction (one in so many) of a stage.
 TAIL_SHARE = 4
 
@@ -31,8 +32,9 @@ def pipeline(circuit: Circuit, clock_mhz: float) -> Circuit:
     outputs come from registers, or from a shallow truth table that reads them.
     """
     limit = stage_levels(clock_mhz)
-    if circuit.ranges[circuit.outputs[0]].bits > CLASS_BITS:
-        limit = ceil(limit * CONTINUOUS_SHARE)
+    adders = sum(isinstance(node, op.Add) for node in circuit.nodes)
+    if circuit.ranges[circuit.outputs[0]].bits > CLASS_BITS or adders > FEW_ADDERS:
+        limit = ceil(limit * ROOMY_SHARE)
     schedules = [_schedule(circuit, limit)]
     for shallower in range(limit - 1, 0, -1):
         if max(evener := _schedule(circuit, shallower)) > max(schedules[0]):
