@@ -135,7 +135,6 @@ class Chooser:
         metrics = Metrics(lut=self.sizes[candidate].lut)
         if self.exam.copies_only:
             note = "Rows are few: its validation accuracy is on noisy copies of them."
-            metrics = replace(
-                metrics, scores={"validation_accuracy": candidate.score}, notes=(note,)
-            )
+            scores = {"validation_accuracy": candidate.score + candidate.doubt}
+            metrics = replace(metrics, scores=scores, notes=(note,))
         return replace(candidate.form, metrics=metrics)

@@ -22,6 +22,9 @@ from kan2hls.train.search.wires import make_wires
 
 # Work of the rule search that is given for each gradient step of the other structures.
 WORK_PER_STEP = 3_000_000
+# Copies of few rows miss the outliers of real ones, on which a single layer holds up better. So
+# where only copies judge, any other structure has to be ahead by this much.
+DOUBT = 0.004
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,13 @@ class Candidate:
     latency: int
     score: float
     overhead: float
+    doubt: float = 0.0  # what was taken off the exam's score
 
 
 def run_trial(trial: Trial, lessons: Lessons, exam: Exam) -> list[Candidate]:
     """Return a candidate for each size that the structure has a use for."""
+    single_layer = isinstance(trial.structure, Shape) and not trial.structure.hidden
+    doubt = DOUBT if exam.copies_only and not single_layer else 0.0
 
     def judge(form: Form, counted: float) -> Candidate:
         circuit = lower(form)
@@ -56,7 +62,7 @@ def run_trial(trial: Trial, lessons: Lessons, exam: Exam) -> list[Candidate]:
         form = replace(without_unread_codes(form, circuit), structure=str(trial.structure))
         overhead = min(max(lut / max(counted, 1), 0.5), 2.5)
         latency = pipeline(circuit, CLOCK_MHZ).latency
-        return Candidate(trial, form, lut, latency, score, overhead)
+        return Candidate(trial, form, lut, latency, score - doubt, overhead, doubt)
 
     # One thread, so that sums are taken in the same order whatever the number of jobs.
     with threadpool_limits(1):

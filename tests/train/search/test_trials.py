@@ -106,6 +106,10 @@ def test_few_rows_are_all_learned_from(dataset, untrained):
     )
     lessons, exam = distil(small, untrained.network, 5000, seed=0)
     assert lessons.rows == 95 and exam.copies_only
+    shapes = (Shape(), Shape((3, 3), truth_table=True))
+    plain, deep = (run_trial(Trial(shape, (20,), 40, 0), lessons, exam)[0] for shape in shapes)
+    assert plain.doubt == 0 < deep.doubt
+    assert deep.score + deep.doubt == pytest.approx(exam.score(deep.form.codes, lower(deep.form)))
 
 
 def test_class_weights_shape_the_rewards(dataset, untrained):
