@@ -32,9 +32,7 @@ def copies(
     finder = NearestNeighbors(n_neighbors=min(NEIGHBOURS, len(rows) - 1))
     neighbours = finder.fit(places(axes, rows.values)).kneighbors(return_distance=False)
     partner = neighbours[origin, random.integers(neighbours.shape[1], size=count)]
-    # Where rows are scarce, neighbours are far away, and the noise alone is spread enough.
-    reach = min(STRIDE, 2 * (MAX_NOISE - noise))
-    stride = random.uniform(-reach, reach, count)
+    stride = random.uniform(-STRIDE, STRIDE, count)
     by_class = np.argsort(rows.targets, kind="stable")
     sizes = np.bincount(rows.targets)
     labels = rows.targets[origin]
