@@ -47,7 +47,7 @@ def order_adders(circuit: Circuit) -> Circuit:
         weights: Counter[int] = Counter()
         tables: dict[int, Ints] = {}
         constant = 0
-        for leaf, weight in _leaves(circuit, index, 1, root=True):
+        for leaf, weight in _leaves(circuit, index):
             node = builder.nodes[moved[leaf]]
             if isinstance(node, op.Constant):
                 constant += weight * node.value
@@ -81,20 +81,19 @@ def _inside_sum(circuit: Circuit, index: int) -> bool:
     return isinstance(user, op.Add)
 
 
-def _leaves(circuit: Circuit, index: int, weight: int, root: bool = False) -> list[tuple[int, int]]:
+def _leaves(circuit: Circuit, root: int) -> list[tuple[int, int]]:
     """Return the (node, weight) pairs that a sum adds up."""
-    leaves, pending = [], [(index, weight)]
+    leaves, pending = [], [(root, 1)]
     while pending:
         index, weight = pending.pop()
         node = circuit.nodes[index]
-        if isinstance(node, op.Add) and (root or _inside_sum(circuit, index)):
+        if isinstance(node, op.Add) and (index == root or _inside_sum(circuit, index)):
             a, b = node.operands
             pending += [(b, -weight if node.subtract else weight), (a, weight)]
         elif isinstance(node, op.Shift) and node.places > 0:
             pending.append((node.operands[0], weight << node.places))
         else:
             leaves.append((index, weight))
-        root = False
     return leaves
 
 

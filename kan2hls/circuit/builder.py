@@ -1,7 +1,8 @@
 """Builds Circuits node by node, sharing equal nodes and leaving out those that do nothing."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
@@ -110,9 +111,6 @@ class Builder:
     def select(self, condition: int, if_one: int, if_zero: int) -> int:
         return self.emit(op.Select((condition, if_one, if_zero)))
 
-    def gate(self, operands: Iterable[int], either: bool = False) -> int:
-        return self.emit(op.Gate(tuple(sorted(set(operands))), either))
-
     def copy(self, node: Operation, moved: Sequence[int] | dict[int, int]) -> int:
         """Emit another Circuit's node, given where its operands have moved to."""
         operands = tuple(moved[operand] for operand in node.operands)
@@ -139,7 +137,7 @@ class Builder:
         ranges = [self.ranges[operand] for operand in node.operands]
         zero, one = Range(0, 0), Range(1, 1)
         match node:
-            case op.Shift((a,), 0) | op.Concatenate((a, _), 0) | op.Gate((a,)):
+            case op.Shift((a,), 0) | op.Concatenate((a, _), 0):
                 return a
             case op.Clip((a,)) | op.LowBits((a,)) if span == ranges[0]:
                 return a
@@ -158,13 +156,33 @@ class Builder:
             case op.Multiply((a, b)) if ranges[0].constant or ranges[1].constant:
                 constant, other = (a, b) if ranges[0].constant else (b, a)
                 return self.scale(other, self.ranges[constant].low)
-            case op.Gate(operands, either) if any(r.constant for r in ranges):
-                return self.gate((a for a in operands if not self.ranges[a].constant), either)
-            case op.Lookup((a,), entries) if all(
-                entries[value] == value for value in range(ranges[0].low, ranges[0].high + 1)
-            ):
-                return a
+            case op.Lookup((a,), entries) if bits := _copied_bits(entries, ranges[0]):
+                return self._gather(a, bits)
         return None
+
+    def _gather(self, node: int, bits: dict[int, int]) -> int:
+        """Return the number whose bit k is the node's bits[k], and whose other bits are 0."""
+        gathered = self.constant(0)
+        for distance, run in groupby(bits, lambda place: bits[place] - place):
+            places = list(run)
+            part = self.low_bits(self.shift(node, -places[0] - distance), len(places))
+            gathered = self.concatenate(part, gathered, places[0] - min(bits))
+        return self.shift(gathered, min(bits))
+
+
+def _copied_bits(entries: tuple[int, ...], address: Range) -> dict[int, int]:
+    """Return the address bit that each bit of the entries copies, if a table does no more."""
+    addresses = np.arange(address.low, address.high + 1)
+    values = np.array(entries[address.low : address.high + 1])
+    if values.min() < 0:
+        return {}
+    sources = {(addresses >> bit & 1).tobytes(): bit for bit in range(address.bits)}
+    used, bits = int(np.bitwise_or.reduce(values)), {}
+    for place in range((used & -used).bit_length() - 1, used.bit_length()):
+        if (plane := (values >> place & 1).tobytes()) not in sources:
+            return {}
+        bits[place] = sources[plane]
+    return bits
 
 
 def signed_digits(weight: int) -> list[tuple[int, bool]]:

@@ -19,7 +19,8 @@ DSP_BITS = (27, 18)
 DSP_MIN_BITS = 9
 # LUTs to choose between two parts of a table too large for one LUT.
 MUX_LUTS = 0.6
-GATE_LUTS = 0.31
+# Synthesis copies parts of a chain of tables to make it faster, which adds this for each link.
+CHAIN_LUTS = 0.2
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ def estimate(circuit: Circuit) -> Estimate:
     indices = range(len(circuit.nodes))
     registers = (i for i in indices if isinstance(circuit.nodes[i], op.Register))
     return Estimate(
-        lut=round(sum(node_luts(circuit, index) for index in indices)),
+        lut=round(sum(node_luts(circuit, i) + CHAIN_LUTS * _in_chain(circuit, i) for i in indices)),
         ff=sum(circuit.ranges[index].bits for index in registers),
         dsp=sum(_dsps(circuit, index) for index in indices),
     )
@@ -45,8 +46,7 @@ def node_luts(circuit: Circuit, index: int) -> float:
     varying = [span for span in ranges if not span.constant]
     match node:
         case op.Lookup():
-            free = inside_adder(circuit, index) or _repeats_opposite(circuit, index)
-            return 0 if free else table_luts(node.entries)
+            return 0 if inside_adder(circuit, index) else table_luts(node.entries)
         case op.Add():
             shared = max(_zero_bits(circuit, operand) for operand in node.operands)
             return adder_luts(ranges[0], ranges[1], circuit.ranges[index], shared)
@@ -58,9 +58,6 @@ def node_luts(circuit: Circuit, index: int) -> float:
             return _reduction(sum(span.bits for span in varying)) * (1 + 0.6 * (len(varying) - 1))
         case op.Select():
             return bits * (len(varying) - 1) / 2 + (len(varying) == 1) * 0.3
-        case op.Gate():
-            # Small gates share LUTs with the gates that they feed.
-            return GATE_LUTS * (len(ranges) - 1)
     return 0
 
 
@@ -76,7 +73,7 @@ def node_levels(circuit: Circuit, index: int) -> int:
             return 2
         case op.Greater() if not any(circuit.ranges[a].constant for a in node.operands):
             return min(max(ceil((inputs - 2) / 4), 1), 5)
-        case op.Greater() | op.Gate():
+        case op.Greater():
             return max(ceil(log(inputs, 3.5)), 1) if inputs > LUT_INPUTS else 1
         case op.Clip():
             return 1 + ceil(log(max(inputs / LUT_INPUTS, 1), 3.5))
@@ -126,13 +123,10 @@ def table_luts(entries: tuple[int, ...]) -> float:
     return sum(luts(plane) for plane in planes.astype(np.uint8))
 
 
-def _repeats_opposite(circuit: Circuit, index: int) -> bool:
-    """Tell whether a one-bit table is an earlier one inverted, which its readers do for free."""
-    node = circuit.nodes[index]
-    if not isinstance(node, op.Lookup) or circuit.ranges[index] != Range(0, 1):
-        return False
-    opposite = op.Lookup(node.operands, tuple(1 - entry for entry in node.entries))
-    return any(circuit.nodes[u] == opposite for u in circuit.users[node.operands[0]] if u < index)
+def _in_chain(circuit: Circuit, index: int) -> bool:
+    """Tell whether a node is a one-bit table that reads other tables."""
+    sources = (circuit.nodes[source] for source in circuit.addressed_by(index))
+    return circuit.ranges[index].bits == 1 and any(isinstance(s, op.Lookup) for s in sources)
 
 
 def _support(plane: np.ndarray) -> int:

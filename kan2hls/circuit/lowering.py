@@ -12,7 +12,7 @@ from kan2hls.circuit.adders import order_adders
 from kan2hls.circuit.builder import Builder
 from kan2hls.circuit.interpolation import interpolate
 from kan2hls.circuit.merging import merge_tables
-from kan2hls.circuit.netlist import Circuit, Range
+from kan2hls.circuit.netlist import Circuit
 from kan2hls.model.arrays import Ints, require
 from kan2hls.model.model import Form
 from kan2hls.model.network import Layer
@@ -59,11 +59,6 @@ def _layer(builder: Builder, layer: Layer, inputs: list[Signal]) -> list[Signal]
         low, high = (
             (layer.clamp.low[index], layer.clamp.high[index]) if layer.clamp else (-inf, inf)
         )
-        if len(group) == 1 and (shift, low, high) == (0, 0, 1):
-            bits = [signal for signal in addends[group[0]] if signal != (builder.constant(0), 0)]
-            if bits and all(_is_bit(builder, signal) for signal in bits):
-                signals.append(Signal(builder.gate((bit.node for bit in bits), either=True)))
-                continue
         product = _product(builder, [_sum(builder, addends[member]) for member in group])
         signals.append(_requantise(builder, product, shift, low, high))
     return signals
@@ -97,10 +92,6 @@ def _table(builder: Builder, address: Signal, entries: Ints) -> Signal:
     return Signal(node, least)
 
 
-def _is_bit(builder: Builder, signal: Signal) -> bool:
-    return signal.offset == 0 and builder.ranges[signal.node] == Range(0, 1)
-
-
 def _sum(builder: Builder, addends: list[Signal]) -> Signal:
     nodes, offsets = zip(*addends, strict=True)
     return Signal(reduce(builder.add, nodes), sum(offsets))
@@ -109,8 +100,6 @@ def _sum(builder: Builder, addends: list[Signal]) -> Signal:
 def _product(builder: Builder, factors: list[Signal]) -> Signal:
     if len(factors) == 1:
         return factors[0]
-    if all(_is_bit(builder, factor) for factor in factors):
-        return Signal(builder.gate(factor.node for factor in factors))
     return Signal(reduce(builder.multiply, (builder.offset(*factor) for factor in factors)))
 
 

@@ -7,7 +7,7 @@ a spelling in each printer.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -190,20 +190,6 @@ class Select(Operation):
 
 
 @dataclass(frozen=True)
-class Gate(Operation):
-    """1 if all the one-bit operands are 1; with `either`, if any of them is."""
-
-    either: bool = False
-
-    def apply(self, *values: Ints) -> Ints:
-        return reduce(np.maximum if self.either else np.minimum, values)
-
-    def bound(self, *ranges: Range) -> Range:
-        combine = max if self.either else min
-        return Range(combine(r.low for r in ranges), combine(r.high for r in ranges))
-
-
-@dataclass(frozen=True)
 class Register(Operation):
     """a, one clock later. Synthesis is told not to merge a numbered `copy` with its like."""
 
@@ -244,6 +230,18 @@ class Circuit:
         for output in self.outputs:
             users[output].append(-1)
         return users
+
+    def addressed_by(self, index: int) -> list[int]:
+        """Return the logic behind a table's address. Other nodes have none."""
+        node = self.nodes[index]
+        sources, pending = [], list(node.operands) if isinstance(node, Lookup) else []
+        while pending:
+            source = pending.pop()
+            if isinstance(self.nodes[source], Wiring):
+                pending += self.nodes[source].operands
+            else:
+                sources.append(source)
+        return sources
 
     @property
     def inputs(self) -> tuple[Input, ...]:

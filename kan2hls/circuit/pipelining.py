@@ -106,7 +106,7 @@ def _follows_search(circuit: Circuit, index: int) -> bool:
     """
     users = (circuit.nodes[user] for user in circuit.users[index] if user >= 0)
     return any(isinstance(user, op.Add | op.Multiply) for user in users) and any(
-        isinstance(circuit.nodes[source], op.Select) for source in _addressed_by(circuit, index)
+        isinstance(circuit.nodes[source], op.Select) for source in circuit.addressed_by(index)
     )
 
 
@@ -115,18 +115,5 @@ def _follows_levels(circuit: Circuit, index: int) -> bool:
 
     Within one stage, synthesis takes both apart for speed, and they come out twice as large.
     """
-    sums = (s for table in _addressed_by(circuit, index) for s in _addressed_by(circuit, table))
+    sums = (s for table in circuit.addressed_by(index) for s in circuit.addressed_by(table))
     return any(isinstance(circuit.nodes[source], op.Add) for source in sums)
-
-
-def _addressed_by(circuit: Circuit, index: int) -> list[int]:
-    """Return the logic behind a table's address. Other nodes have none."""
-    node = circuit.nodes[index]
-    sources, pending = [], list(node.operands) if isinstance(node, op.Lookup) else []
-    while pending:
-        source = pending.pop()
-        if isinstance(circuit.nodes[source], op.Wiring):
-            pending += circuit.nodes[source].operands
-        else:
-            sources.append(source)
-    return sources

@@ -1,8 +1,9 @@
 """Prints a Circuit as one portable Verilog module."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from textwrap import fill
 
 from kan2hls.circuit import cost
@@ -23,7 +24,6 @@ STEMS = {
     op.Clip: "clamped",
     op.Greater: "above",
     op.Select: "chosen",
-    op.Gate: "rule",
     op.Register: "held",
 }
 
@@ -107,29 +107,56 @@ class _Printer:
     def vector(self, index: int) -> str:
         return _vector(self.widths[index], self.ranges[index].signed)
 
-    def read(self, index: int, bits: int, start: int = 0) -> str:
-        """Return `bits` bits of a node from bit `start` on, extended by its sign."""
-        span, name = self.ranges[index], self.names[index]
-        if isinstance(self.circuit.nodes[index], op.Constant):
-            return _literal(span.low >> start, bits)
-        held = self.widths[index] if cost.inside_adder(self.circuit, index) else span.bits
-        own = min(max(held - start, 0), bits)
-        parts = []
-        if own < bits:
-            sign = f"{{{bits - own}{{{name}[{held - 1}]}}}}"
-            parts.append(sign if span.signed else f"{bits - own}'d0")
-        if own:
-            parts.append(
-                name if own == self.widths[index] else f"{name}[{start + own - 1}:{start}]"
-            )
+    def read(self, index: int, bits: int) -> str:
+        """Return the lowest `bits` bits of a node, extended by its sign."""
+        if isinstance(node := self.circuit.nodes[index], op.Constant):
+            return _literal(node.value, bits)
+        parts: list[str] = []
+        origins = (self._origin(index, place) for place in reversed(range(bits)))
+        for source, own in groupby(origins, lambda origin: origin[0]):
+            places = [place for _, place in own]
+            if source is None:
+                parts.append(_literal(int("".join(map(str, places)), 2), len(places)))
+            else:
+                parts += self._slices(source, places)
+        repeats = [(part, len(list(run))) for part, run in groupby(parts)]
+        parts = [part if count == 1 else f"{{{count}{{{part}}}}}" for part, count in repeats]
         return parts[0] if len(parts) == 1 else f"{{{', '.join(parts)}}}"
+
+    def _origin(self, index: int, place: int) -> tuple[int | None, int]:
+        """Follow a bit through the wiring, to (node, place) or to (None, its constant value)."""
+        node, span = self.circuit.nodes[index], self.ranges[index]
+        held = self.widths[index] if cost.inside_adder(self.circuit, index) else span.bits
+        if place < 0 or (place >= held and not span.signed):
+            return None, 0
+        place = min(place, held - 1)
+        match node:
+            case op.Constant(_, value):
+                return None, value >> place & 1
+            case op.Shift((a,), places):
+                return self._origin(a, place - places)
+            case op.LowBits((a,)):
+                return self._origin(a, place)
+            case op.Concatenate((a, b), low):
+                return self._origin(b, place) if place < low else self._origin(a, place - low)
+        return index, place
+
+    def _slices(self, index: int, places: list[int]) -> Iterator[str]:
+        """Spell some bits of a node, the highest first, as ranges."""
+        name = self.names[index]
+        for _, run in groupby(enumerate(places), sum):
+            high, *lower = (place for _, place in run)
+            if len(lower) + 1 == self.widths[index]:
+                yield name
+            else:
+                yield f"{name}[{high}:{lower[-1]}]" if lower else f"{name}[{high}]"
 
     def statements(self, index: int) -> list[str]:
         node, name = self.circuit.nodes[index], self.names[index]
         declared = self.vector(index) + name
+        if isinstance(node, op.Input | op.Wiring):
+            return []
         match node:
-            case op.Input() | op.Constant():
-                return []
             case op.Register((a,), copy):
                 value = self.read(a, self.widths[index])
                 always = "(* keep *) " * bool(copy) + "always @(posedge clk)"
@@ -146,14 +173,6 @@ class _Printer:
                 return f"{self.read(a, bits)} {'-' if subtract else '+'} {self.read(b, bits)}"
             case op.Multiply((a, b)):
                 return f"{self._signed(a)} * {self._signed(b)}"
-            case op.Shift((a,), places) if places > 0:
-                return f"{{{self.read(a, bits - places)}, {places}'d0}}"
-            case op.Shift((a,), places):
-                return self.read(a, bits, -places)
-            case op.LowBits((a,)):
-                return self.read(a, bits)
-            case op.Concatenate((a, b), low_bits) if bits > low_bits:
-                return f"{{{self.read(a, bits - low_bits)}, {self.read(b, low_bits)}}}"
             case op.Clip((a,), low, high):
                 return self._clip(a, low, high, bits)
             case op.Greater((a, b)) if self._gate_bits(node):
@@ -164,8 +183,6 @@ class _Printer:
                 return f"{self._signed(a)} > {self._signed(b)}"
             case op.Select((a, b, c)):
                 return f"{self.read(a, 1)} ? {self.read(b, bits)} : {self.read(c, bits)}"
-            case op.Gate(operands, either):
-                return (" | " if either else " & ").join(self.read(a, 1) for a in operands)
         raise NotImplementedError(f"no Verilog for {node}")
 
     def _signed(self, index: int) -> str:

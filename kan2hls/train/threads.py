@@ -1,9 +1,10 @@
-"""Torch on one thread."""
+"""Torch and the numerical libraries on one thread."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+from threadpoolctl import threadpool_limits
 
 
 @contextmanager
@@ -12,7 +13,7 @@ def one_thread() -> Iterator[None]:
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
-        with torch.enable_grad():
+        with torch.enable_grad(), threadpool_limits(1, "blas"):
             yield
     finally:
         torch.set_num_threads(threads)

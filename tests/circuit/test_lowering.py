@@ -10,10 +10,6 @@ from kan2hls.circuit.interpreter import run
 from kan2hls.circuit.lowering import lower, translate
 from kan2hls.circuit.merging import merge_tables
 from kan2hls.circuit.pipelining import pipeline
-from kan2hls.model.codes import Code
-from kan2hls.model.model import Form
-from kan2hls.model.network import Clamp, Layer, Network
-from kan2hls.model.terms import Dense, Table
 from tests.support.fixed_networks import evaluate, random_codes, random_form
 
 seeds = st.integers(0, 2**32)
@@ -45,14 +41,3 @@ def test_every_value_lies_in_its_proven_range(seed):
     values = run(op.Circuit(circuit.nodes, tuple(range(len(circuit.nodes)))), random_codes(form))
     for column, span in zip(values.T, circuit.ranges, strict=True):
         assert span.low <= column.min() and column.max() <= span.high
-
-
-def test_products_of_bits_become_gates():
-    odd = np.eye(4, dtype=int)[:, :, None] * (np.arange(64) % 3 == 1)
-    four = np.arange(4)
-    rules = Layer((Table(four, four, odd),), np.zeros(4), groups=((0, 1), (2, 3)))
-    either = Dense(np.arange(2), np.arange(1), np.ones((2, 1)))
-    union = Layer((either,), np.zeros(1), clamp=Clamp(np.zeros(1), np.ones(1)))
-    circuit = translate(Form(Network(4, (rules, union)), tuple(Code(i, 6) for i in range(4))))
-    assert [node.either for node in circuit.nodes if isinstance(node, op.Gate)] == [0, 0, 1]
-    assert not any(isinstance(node, op.Add | op.Multiply) for node in circuit.nodes)

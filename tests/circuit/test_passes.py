@@ -7,6 +7,7 @@ from kan2hls.circuit import netlist as op
 from kan2hls.circuit.adders import order_adders
 from kan2hls.circuit.builder import Builder, signed_digits
 from kan2hls.circuit.cost import estimate, node_levels
+from kan2hls.circuit.interpreter import run
 from kan2hls.circuit.lowering import lower
 from kan2hls.circuit.merging import merge_tables
 from kan2hls.circuit.pipelining import pipeline, stage_levels
@@ -91,3 +92,12 @@ def test_a_truth_table_follows_the_register_that_holds_its_levels():
     slow, fast = pipeline(circuit, 100), pipeline(circuit, 500)
     assert slow.latency == 1 and isinstance(slow.nodes[slow.outputs[0]], op.Lookup)
     assert fast.latency > 1 and isinstance(fast.nodes[fast.outputs[0]], op.Register)
+
+
+def test_a_table_that_only_picks_bits_is_wiring():
+    builder = Builder()
+    x, codes = builder.input(0, 63), np.arange(64)
+    picked = (codes >> 4 << 1 | (codes & 2) << 2) << 1
+    circuit = builder.finish([builder.lookup(x, picked), builder.lookup(x, picked ^ 4)])
+    assert len(kinds(circuit, op.Lookup)) == 1
+    np.testing.assert_array_equal(run(circuit, codes[:, None]).T, [picked, picked ^ 4])

@@ -31,9 +31,8 @@ module pump_kan (
         4'd15: table1 = 4'd13;
     endcase
 
-    wire [6:0] joined1 = {x1, table1};
     reg  [0:0] table2;
-    always @* case (joined1)
+    always @* case ({x1, table1})
         7'd0, 7'd1, 7'd2, 7'd3, 7'd4, 7'd5, 7'd16, 7'd17, 7'd18, 7'd19, 7'd20, 7'd21, 7'd32,
         7'd33, 7'd34, 7'd35, 7'd36, 7'd48, 7'd49, 7'd50, 7'd51, 7'd64, 7'd65: table2 = 1'd0;
         7'd6, 7'd7, 7'd8, 7'd9, 7'd10, 7'd11, 7'd12, 7'd13, 7'd14, 7'd15, 7'd22, 7'd23, 7'd24,

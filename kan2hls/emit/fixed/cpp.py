@@ -84,6 +84,4 @@ def _expression(circuit: Circuit, index: int, names: list[str]) -> str:
             return f"{names[a]} > {names[b]}"
         case op.Select((a, b, c)):
             return f"{names[a]} ? {cast(b, ranges[index])} : {cast(c, ranges[index])}"
-        case op.Gate(operands, either):
-            return (" | " if either else " & ").join(names[a] for a in operands)
     raise NotImplementedError(f"no C++ for {circuit.nodes[index]}")

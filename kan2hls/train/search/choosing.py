@@ -17,11 +17,11 @@ from kan2hls.train.search.trials import Candidate, Trial
 TIE = 1e-4
 # Without a budget, scores within one standard error of the best, up to this much, are as good.
 MAX_NOISE = 0.0025
+# Each point of the front scores this much more than the one before.
+FRONT_GAIN = 0.002
 # A useful circuit gains at least this share of what the best one gains over a constant answer.
 USEFUL = 0.5
-# Candidates measured side by side. It does not follow --jobs, which must not change the result.
-BATCH = 2
-# Batches measured before the choice starts to play safe.
+# Pairs measured before the choice starts to play safe.
 PATIENCE = 4
 
 
@@ -55,7 +55,8 @@ class Chooser:
         rounds = 0
         while (best := self._pick(self._usable(rounds))) not in self.sizes:
             others = [c for c in self._usable(rounds) if c is not best and c not in self.sizes]
-            self._measure([best, *([self._pick(others)] if others else [])][:BATCH])
+            # Two at a time, whatever --jobs is, which must not change the result.
+            self._measure([best, self._pick(others)] if others else [best])
             rounds += 1
         if self.budget is not None and (self._lut(best) > self.budget or not self._useful(best)):
             best = min(filter(self._useful, self.candidates), key=self._lut)
@@ -66,11 +67,8 @@ class Chooser:
                     f"takes {self._lut(best)} LUT: raise --lut-budget to that or more."
                 )
         self._measure(self._spaced(best, front_size))
-        front = self._front([c for c in self.sizes if self._shallow(c) and c is not best])
-        # Points that the choice beats are left out; the choice itself is always on the front.
-        front = [c for c in front if self._lut(c) < self._lut(best) or c.score > best.score]
-        points = sorted([*front, best], key=self._lut)
-        return self._form(best), tuple(map(self._form, points))
+        front = self._front(list(filter(self._shallow, self.sizes)), best)
+        return self._form(best), tuple(map(self._form, front))
 
     def _lut(self, candidate: Candidate) -> float:
         """Return the measured size, or the estimate corrected by the structure's measured ones."""
@@ -108,16 +106,19 @@ class Chooser:
         good = (candidate for candidate in fitting if candidate.score >= best - noise)
         return min(good, key=lambda candidate: (self._lut(candidate), -candidate.score))
 
-    def _front(self, candidates: list[Candidate]) -> list[Candidate]:
+    def _front(self, candidates: list[Candidate], chosen: Candidate) -> list[Candidate]:
+        """Return the choice and the candidates that gain on all smaller ones, smallest first."""
         front: list[Candidate] = []
-        for candidate in sorted(candidates, key=lambda c: (self._lut(c), -c.score)):
-            if not front or candidate.score > front[-1].score + TIE:
+        ranked = dict.fromkeys([chosen, *candidates])
+        for candidate in sorted(ranked, key=lambda c: (self._lut(c), c is not chosen, -c.score)):
+            best = max((point.score for point in front), default=-np.inf)
+            if candidate is chosen or candidate.score > best + FRONT_GAIN:
                 front.append(candidate)
         return front
 
     def _spaced(self, chosen: Candidate, count: int) -> list[Candidate]:
         """Return points of the front as far apart in size as can be, from the choice too."""
-        front, points = self._front(list(filter(self._useful, self.candidates))), [chosen]
+        front, points = self._front(list(filter(self._useful, self.candidates)), chosen), [chosen]
 
         def gap(candidate: Candidate) -> float:
             return min(abs(np.log((self._lut(candidate) + 5) / (self._lut(p) + 5))) for p in points)

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import count, cycle, islice
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from kan2hls.data.dataset import Dataset
 from kan2hls.model.model import Form
@@ -24,11 +25,13 @@ COPIES = 130_000
 STEPS = 400
 MIN_STEPS = 100
 SURVEY_SIZES = (4000, 2000, 1000, 500, 270, 150, 85, 48, 27, 15, 8, 4)
+# Given a budget, the survey begins at so many times that, or at this size if it is larger.
+BEYOND_BUDGET, LEAST_START = 4, 270
 # Rounds of fresh starts at the size wanted: how many structures take part, and how many starts.
 HEATS = ((6, 8), (3, 12))
 # The best starts run again, to sizes that are these shares of the size wanted.
 FINALISTS = 4
-FINAL_SIZES = (1.05, 1.0, 0.95, 0.9, 0.84)
+FINAL_SIZES = (1.05, 0.99, 0.93, 0.87, 0.8)
 # A circuit may take one cycle, and one more for each so many LUTs.
 LUTS_PER_CYCLE = 64
 
@@ -52,7 +55,9 @@ def search(
     pace = float(np.clip(np.sqrt(len(dataset.train) / 4000), 0.5, 1.5))
     breadth = pace * np.sqrt(options.effort)
     copies = int(np.clip(COPIES * breadth, COPIES / 4, COPIES * 3))
-    lessons, exam = distil(dataset, trained.network, copies, options.seed)
+    # The libraries' pools of threads only hinder each other on matrices this small.
+    with threadpool_limits(1):
+        lessons, exam = distil(dataset, trained.network, copies, options.seed)
     steps = max(round(STEPS * breadth), MIN_STEPS)
 
     with workers(options.jobs, options.scheduler) as spread:
@@ -68,7 +73,9 @@ def search(
         chooser = Chooser(exam, options.lut_budget, measure)
         survey = structures(kind, len(dataset.schema.classes))
         seeds = count(options.seed * 10_000)
-        trials = [Trial(structure, SURVEY_SIZES, steps, next(seeds)) for structure in survey]
+        start = np.inf if options.lut_budget is None else BEYOND_BUDGET * options.lut_budget
+        sizes: tuple[float, ...] = tuple(s for s in SURVEY_SIZES if s <= max(start, LEAST_START))
+        trials = [Trial(structure, sizes, steps, next(seeds)) for structure in survey]
         chooser.candidates += attempt(trials, "Trying structures")
         # Runs of one structure differ more by their start than by their length.
         for field, starts in HEATS:

@@ -25,21 +25,16 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Rules:
-    """Products of one-bit edges, each of which votes for a class."""
+class Logic:
+    """A mesh of one-bit tables, grown from a few cuts or started from rules."""
 
-    default: int  # the class that needs no rules: 0 for the most common, 1 for the next
+    default: int | None = None  # the class without rules: 0 for the most common, 1 for the next
 
     def __str__(self) -> str:
-        return "products of one-bit edges"
-
-    @staticmethod
-    def most_luts(rows: int) -> float:
-        """Return the size beyond which rules only learn the rows by heart, or take too long."""
-        return min(30 + rows / 25, 800)
+        return "a mesh of one-bit tables, " + ("grown" if self.default is None else "from rules")
 
 
-Structure = Shape | Rules
+Structure = Shape | Logic
 
 
 def structures(kind: str, classes: int) -> list[Structure]:
@@ -52,13 +47,13 @@ def structures(kind: str, classes: int) -> list[Structure]:
     table = partial(Shape, truth_table=True)
     states = (3, 3) if classes <= 8 else (4, 4)
     return [
-        Rules(0),
-        Rules(1) if classes == 2 else table((3,) * 3, states=(4, 3)),
+        Logic(default=0),
+        Logic(),
+        Logic(default=1) if classes == 2 else table((3,) * 3, states=(4, 3)),
         Shape((4,) * 8),
         Shape((5,) * 3) if classes <= 8 else Shape((5,) * 5),
         table((3,) * 4, states=states),
         table((2,) * 4),
-        table((4, 4)),
         table((3, 3)),
         table((3, 3), wire_error=0.7),
         Shape(),

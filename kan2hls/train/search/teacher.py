@@ -80,7 +80,7 @@ def _estimators(rows: int, features: int, seed: int) -> list[Any]:
     network = partial(MLPClassifier, solver="lbfgs", max_iter=steps, random_state=seed)
     return [
         LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto"),
-        QuadraticDiscriminantAnalysis(solver="eigen", shrinkage="auto"),
+        QuadraticDiscriminantAnalysis(solver="eigen", shrinkage="auto", tol=1e-9),
         LogisticRegression(),
         make_pipeline(kernel, LogisticRegression(C=30)),
         network((48,), alpha=3),
@@ -99,13 +99,13 @@ def _estimators(rows: int, features: int, seed: int) -> list[Any]:
 def _fit(estimator: Any, rows: Rows, classes: int) -> Member:
     with warnings.catch_warnings(action="ignore"):
         try:
-            fitted = clone(estimator).fit(rows.values, rows.targets)
+            fitted = clone(estimator).fit(rows.values.astype(np.float32), rows.targets)
         except (ValueError, np.linalg.LinAlgError):
             # A class has too few rows, or too little spread, for this kind of classifier.
             fitted = DummyClassifier().fit(rows.values, rows.targets)
     # A fold may lack a rare class.
     spread = np.eye(classes)[fitted.classes_]
-    return lambda features: fitted.predict_proba(features) @ spread
+    return lambda features: fitted.predict_proba(features.astype(np.float32)) @ spread
 
 
 def _softmax_of(network: Network) -> Member:

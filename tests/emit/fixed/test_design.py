@@ -57,7 +57,7 @@ def random_circuit(seed, size=80):
         lambda: builder.concatenate(pick(20), low := low_bits(), builder.ranges[low].bits),
         lambda: builder.clip(a := pick(), *sorted((number(a), number(a)))),
         lambda: builder.select(bit(), pick(), pick()),
-        lambda: builder.gate([bit(), bit(), 0], either=bool(rng.integers(2))),
+        lambda: builder.tabulate(pick(6), lambda x: x >> 2 & 5 | x << 3 & 8),
     ]
     while len(builder.nodes) < size:
         rng.choice(makers)()

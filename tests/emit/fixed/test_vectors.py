@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -12,7 +13,7 @@ def test_every_entry_of_a_rule_that_seldom_fires_is_tested():
     builder = Builder()
     codes = [builder.input(0, 31) for _ in range(3)]
     tables = [builder.tabulate(code, lambda value: value % 8 // 7) for code in codes]
-    circuit = builder.finish([builder.gate(tables)])
+    circuit = builder.finish([reduce(builder.multiply, tables)])
     inputs = tuple(Port("x", "", node.range) for node in circuit.inputs)
     rows = vectors(Block("rule", inputs, (), (circuit,), ()), np.empty((0, 3), dtype=int)).rows
     assert len(rows) < 2000

@@ -49,3 +49,7 @@ def test_without_a_budget_the_smallest_within_noise_wins():
 def test_a_budget_too_small_names_the_size_that_would_do():
     with pytest.raises(InputError, match=r"No useful circuit fits in 3 LUT\. .* takes 9 LUT"):
         choose(3)
+
+
+def test_a_larger_circuit_that_gains_next_to_nothing_is_left_off_the_front():
+    assert [point.metrics.lut for point in choose(None)[1]][-1] == 95

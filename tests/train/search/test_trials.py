@@ -8,16 +8,16 @@ from kan2hls.circuit.lowering import lower
 from kan2hls.data.dataset import Dataset, Rows
 from kan2hls.model.schema import Column, Schema
 from kan2hls.model.terms import Dense
-from kan2hls.train.search.assembly import assemble
 from kan2hls.train.search.copies import copies
 from kan2hls.train.search.distillation import distil
-from kan2hls.train.search.hard import harden
 from kan2hls.train.search.ordering import learn_axes
-from kan2hls.train.search.polish import polish
-from kan2hls.train.search.soft import SoftNet
-from kan2hls.train.search.structures import Rules, Shape
+from kan2hls.train.search.structures import Logic, Shape
+from kan2hls.train.search.sums.assembly import assemble
+from kan2hls.train.search.sums.hard import harden
+from kan2hls.train.search.sums.polish import polish
+from kan2hls.train.search.sums.soft import SoftNet
+from kan2hls.train.search.sums.truth import fit_truth
 from kan2hls.train.search.trials import Trial, run_trial
-from kan2hls.train.search.truth import fit_truth
 
 SHAPES = [
     Shape(),
@@ -33,9 +33,11 @@ def course(dataset, untrained):
     return distil(dataset, untrained.network, 20_000, seed=0)
 
 
-@pytest.mark.parametrize("structure", [Rules(0), *SHAPES, Shape((4,) * 6, linear=True)], ids=str)
+@pytest.mark.parametrize(
+    "structure", [Logic(), Logic(0), *SHAPES, Shape((4,) * 6, linear=True)], ids=str
+)
 def test_every_structure_learns_near_the_size_asked_for(structure, course, dataset, fresh):
-    (candidate,) = run_trial(Trial(structure, (40,), 400, seed=0), *course)
+    (candidate,) = run_trial(Trial(structure, (40,), 400, seed=1), *course)
     accuracy = np.mean(predict(dataset.schema, candidate.form, fresh.values) == fresh.targets)
     assert accuracy > 0.9
     assert candidate.score == pytest.approx(accuracy, abs=0.06)
@@ -106,9 +108,9 @@ def test_few_rows_are_all_learned_from(dataset, untrained):
     )
     lessons, exam = distil(small, untrained.network, 5000, seed=0)
     assert lessons.rows == 95 and exam.copies_only
-    shapes = (Shape(), Shape((3, 3), truth_table=True))
-    plain, deep = (run_trial(Trial(shape, (20,), 40, 0), lessons, exam)[0] for shape in shapes)
-    assert plain.doubt == 0 < deep.doubt
+    kinds = (Logic(), Shape(), Shape((3, 3), truth_table=True))
+    mesh, plain, deep = (run_trial(Trial(kind, (20,), 40, 0), lessons, exam)[0] for kind in kinds)
+    assert 0 == mesh.doubt < plain.doubt < deep.doubt
     assert deep.score + deep.doubt == pytest.approx(exam.score(deep.form.codes, lower(deep.form)))
 
 

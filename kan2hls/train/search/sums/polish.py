@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from kan2hls.model.arrays import Ints
-from kan2hls.train.search.hard import Edge, HardNet, Sums
 from kan2hls.train.search.lessons import Singles
-from kan2hls.train.search.truth import fit_truth
+from kan2hls.train.search.sums.hard import Edge, HardNet, Sums
+from kan2hls.train.search.sums.truth import fit_truth
 
 # The class of some rows, if one node's sum had the given values there and all else stayed.
 Outcome = Callable[[Ints, Ints | slice], Ints]

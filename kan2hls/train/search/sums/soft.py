@@ -5,7 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from kan2hls.model.arrays import Floats
-from kan2hls.train.search.gradients import (
+from kan2hls.train.search.lessons import Lessons, Singles
+from kan2hls.train.search.structures import Shape
+from kan2hls.train.search.sums.gradients import (
     CENTER,
     LOG_GAIN,
     LOG_STEP,
@@ -14,8 +16,6 @@ from kan2hls.train.search.gradients import (
     add_cost_gradient,
     add_loss_gradient,
 )
-from kan2hls.train.search.lessons import Lessons, Singles
-from kan2hls.train.search.structures import Shape
 
 BATCH = 256
 CODE_BITS = 5

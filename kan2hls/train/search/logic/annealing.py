@@ -1,4 +1,4 @@
-"""The compiled moves of the search for rules.
+"""The compiled moves of the search for rules, from which a mesh may start.
 
 A literal is a set of one column's codes, and costs one LUT however many rules use it or its
 opposite. A rule is a product of literals, and names a rank. A row gets the highest rank among
@@ -8,18 +8,15 @@ its rules, or rank 0. With all else fixed, the best literal follows from one his
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from kan2hls.model.arrays import Floats, Ints
+from kan2hls.train.search.logic.simulation import CODES, compiled, lowest_bit
 
-CODES = 64
 EMPTY = -1
 # A LUT joins six signals, so each use of a literal costs about a fifth of one.
 USE_LUTS = 0.22
 # The work of a step that touches no rows.
 MOVE_WORK = 6000
-
-compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 
 class Board(NamedTuple):
@@ -27,6 +24,7 @@ class Board(NamedTuple):
 
     codes: np.ndarray  # (rows, columns) uint8
     rewards: Floats  # (rows, ranks)
+    ceilings: Floats  # (rows, ranks): the best reward of that rank and the lower ones
     planes: np.ndarray  # (columns, CODES, words): the rows with each code
     sizes: Ints  # (columns,): the number of codes
     stiffness: Floats  # (columns,): the price of each edge between codes in and out of a literal
@@ -45,6 +43,7 @@ class Climate(NamedTuple):
     price: float  # of one LUT, in reward
     temperature: float
     caution: float  # how many times a loss counts
+    hope: float  # the chance that a row will get the best of the lower ranks, if it is left to them
     sharing: float  # the pull towards literals that many rules use
 
 
@@ -93,17 +92,11 @@ def _matches(board: Board, rule: int, found: np.ndarray) -> Ints:
     for w in range(len(words)):
         word = words[w]
         while word:
-            lowest = word & (~word + np.uint64(1))
-            found[count] = 64 * w + _PLACE[(lowest * _DE_BRUIJN) >> np.uint64(58)]
-            word ^= lowest
+            found[count] = 64 * w + lowest_bit(word)
+            word &= word - np.uint64(1)
             count += 1
     board.work[0] += MOVE_WORK + 4 * len(words) + count * (6 + len(board.sizes) // 2)
     return found[:count]
-
-
-# Multiplying by a de Bruijn sequence gives each power of two its own top six bits.
-_DE_BRUIJN = np.uint64(0x03F79D71B4CB0A89)
-_PLACE = np.argsort((_DE_BRUIJN << np.arange(64, dtype=np.uint64)) >> np.uint64(58))
 
 
 @compiled
@@ -165,7 +158,7 @@ def _best_members(gains: Floats, size: int, stiffness: float, members: np.ndarra
 def _improve_rule(board: Board, climate: Climate, rule: int, found: np.ndarray) -> float:
     """Choose each literal of a rule that is out of force anew. Return what the rule then gains."""
     rank, width, columns = board.rank[rule], board.slots.shape[1], len(board.sizes)
-    codes, rewards, winners = board.codes, board.rewards, board.winner
+    codes, rewards, ceilings, winners = board.codes, board.rewards, board.ceilings, board.winner
     gains = np.zeros((columns, CODES))
     trial, fresh = np.zeros(CODES, np.bool_), np.zeros(CODES, np.bool_)
     start, worth, tried_empty = int(_uniform() * width), 0.0, False
@@ -177,7 +170,8 @@ def _improve_rule(board: Board, climate: Climate, rule: int, found: np.ndarray) 
         gains[:] = 0
         for row in _matches(board, rule, found):
             if winners[row] < rank:
-                gain = rewards[row, rank] - rewards[row, winners[row]]
+                held = rewards[row, winners[row]]
+                gain = rewards[row, rank] - held - climate.hope * (ceilings[row, rank - 1] - held)
                 gain *= climate.caution if gain < 0 else 1.0
                 for column in range(columns):
                     gains[column, codes[row, column]] += gain

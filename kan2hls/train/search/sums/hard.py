@@ -9,12 +9,12 @@ import numpy as np
 
 from kan2hls.model.arrays import Floats, Ints
 from kan2hls.model.codes import Code
-from kan2hls.train.search.gradients import CENTER, LOG_GAIN, LOG_STEP
 from kan2hls.train.search.lessons import Lessons
-from kan2hls.train.search.soft import SoftNet
 from kan2hls.train.search.structures import Shape
-from kan2hls.train.search.truth import Truth
-from kan2hls.train.search.wires import Wires
+from kan2hls.train.search.sums.gradients import CENTER, LOG_GAIN, LOG_STEP
+from kan2hls.train.search.sums.soft import SoftNet
+from kan2hls.train.search.sums.truth import Truth
+from kan2hls.train.search.sums.wires import Wires
 
 
 @dataclass(eq=False)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kan2hls.train.search.gradients import CENTER, LOG_GAIN, LOG_STEP
 from kan2hls.train.search.lessons import Lessons
-from kan2hls.train.search.soft import SoftNet
+from kan2hls.train.search.sums.gradients import CENTER, LOG_GAIN, LOG_STEP
+from kan2hls.train.search.sums.soft import SoftNet
 
 # For each (node, place among its targets): the (places, negative) of shifted copies of its code.
 Wires = dict[tuple[int, int], list[tuple[int, bool]]]

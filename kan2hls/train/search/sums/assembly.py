@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import block_diag
 
-from kan2hls.circuit.netlist import Circuit
 from kan2hls.model.arrays import Ints
 from kan2hls.model.codes import Code
 from kan2hls.model.model import Form
 from kan2hls.model.network import Clamp, Layer, Network
-from kan2hls.model.terms import Dense, Table, Term
-from kan2hls.train.search.hard import HardNet, Hidden, Sums
-from kan2hls.train.search.truth import Truth, first_half
+from kan2hls.model.terms import Term
+from kan2hls.train.search.forms import class_layer, dense_term, table_term
+from kan2hls.train.search.sums.hard import HardNet, Hidden, Sums
+from kan2hls.train.search.sums.truth import Truth, first_half
 
 
 def assemble(net: HardNet, classes: int) -> Form:
@@ -26,34 +26,6 @@ def assemble(net: HardNet, classes: int) -> Form:
         bits = [node.bits for node in net.hidden]
         layers = _hidden_layers(net) + _truth_layers(net.truth, bits, classes)
     return Form(Network(len(net.codes), tuple(layers)), tuple(net.codes))
-
-
-def without_unread_codes(form: Form, circuit: Circuit) -> Form:
-    """Return the form without the inputs that its Circuit never reads, by holding them at 0."""
-    read = [port for port in range(len(form.codes)) if circuit.users[port]] or [0]
-    if len(read) == len(form.codes):
-        return form
-    first, *rest = form.network.layers
-    bias, terms = first.bias.copy(), []
-    for term in first.terms:
-        kept = np.isin(term.sources, read)
-        sources = np.searchsorted(read, term.sources[kept])
-        if isinstance(term, Table):
-            bias[term.targets] += term.entries[~kept, :, 0].sum(axis=0)
-            term = replace(term, sources=sources, entries=term.entries[kept])
-        elif isinstance(term, Dense):
-            term = replace(term, sources=sources, weights=term.weights[kept])
-        terms += [term] * bool(kept.any())
-    network = Network(len(read), (replace(first, terms=tuple(terms), bias=bias), *rest))
-    return replace(form, network=network, codes=tuple(form.codes[port] for port in read))
-
-
-def table_term(source: int, target: int, entries: Ints) -> Table:
-    return Table(np.array([source]), np.array([target]), entries.astype(np.int64)[None, None])
-
-
-def dense_term(weights: np.ndarray) -> Dense:
-    return Dense(np.arange(weights.shape[0]), np.arange(weights.shape[1]), weights.astype(float))
 
 
 def _hidden_layers(net: HardNet) -> list[Layer]:
@@ -115,11 +87,9 @@ def _truth_layers(truth: Truth, bits: list[int], classes: int) -> list[Layer]:
     join = dense_term(block_diag(*(column[:, None] for column in strides)))
     states = (table_term(0, 0, truth.left), table_term(1, 1, truth.right))
     address = dense_term(np.array([[truth.top.shape[1]], [1]]))
-    chosen = truth.top.ravel() == np.arange(classes == 2, classes)[:, None]
-    scores = Table(np.arange(1), np.arange(len(chosen)), chosen[None].astype(np.int64))
     return [
         Layer((join,), np.zeros(2)),
         Layer(states, np.zeros(2)),
         Layer((address,), np.zeros(1)),
-        Layer((scores,), np.zeros(len(chosen))),
+        class_layer(truth.top.ravel(), classes),
     ]

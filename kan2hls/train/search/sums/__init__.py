@@ -1,0 +1,1 @@
+"""Circuits of tables and adders, trained by gradient descent and then rounded."""
