@@ -45,7 +45,7 @@ def readable(schema: Schema, form: Form) -> list[Node]:
             state = "missing" if feature.kind == "missing" else names[feature.level]
             defined.append(Node(symbol, (Symbol(f"[{raw} is {state}]"),)))
         else:
-            offset = raw - sympy.Float(column.center, DIGITS + _excess_digits(column))
+            offset = raw - sympy.Float(column.center, _digits(column.center, column.spread))
             scaled = sympy.Mul(sympy.Float(1 / column.spread, DIGITS), offset, evaluate=False)
             value = sympy.asinh(scaled, evaluate=False) if feature.kind == "compressed" else scaled
             defined.append(Node(symbol, (value,), low, high))
@@ -86,8 +86,9 @@ def _well_scaled(column: Column) -> bool:
     )
 
 
-def _excess_digits(column: Column) -> int:
-    return int(np.log10(max(abs(column.center) / column.spread, 1)))
+def _digits(center: float, spread: float) -> int:
+    """Count the digits that a constant needs, so that what varies about it is not rounded away."""
+    return DIGITS + int(np.log10(np.clip(abs(center) / spread, 1, 1e10)))
 
 
 def _without_dust(layer: Layer) -> Layer:
@@ -111,7 +112,9 @@ def _tidy(parts: tuple[Expr, ...]) -> tuple[Expr, ...]:
         number, rest = part.as_coeff_Add()
         constant += number
         terms += rest.as_ordered_terms(order="rev-lex") if rest else []
-    return tuple(map(_rounded, [constant, *terms] if constant or not terms else terms))
+    gain = max((abs(float(term.as_coeff_Mul()[0])) for term in terms), default=0)
+    first = _rounded(constant, _digits(float(constant), gain or np.inf))
+    return (*[first] * bool(constant or not terms), *map(_rounded, terms))
 
 
 def _wave(argument: Expr) -> Expr:
@@ -127,10 +130,10 @@ def _wave(argument: Expr) -> Expr:
     return sympy.sin((snapped(slope) or slope) * variable + snapped((phase + pi) % (2 * pi) - pi))
 
 
-def _rounded(term: Expr) -> Expr:
+def _rounded(term: Expr, digits: int = DIGITS) -> Expr:
     if term.has(sympy.Piecewise):
         with sympy.evaluate(False):
-            return term.xreplace({n: sympy.Float(n, DIGITS) for n in term.atoms(sympy.Float)})
-    short = {n: sympy.Float(n, DIGITS) for n in term.atoms(sympy.Float)}
+            return term.xreplace({n: sympy.Float(n, digits) for n in term.atoms(sympy.Float)})
+    short = {n: sympy.Float(n, digits) for n in term.atoms(sympy.Float)}
     units = {n: sympy.sign(n) for n in short if abs(abs(n) - 1) < NEGLIGIBLE}
     return term.xreplace(short | units)

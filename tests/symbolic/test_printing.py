@@ -141,3 +141,9 @@ def test_users_names_stay_text():
 def test_an_unknown_format_is_refused():
     with pytest.raises(InputError, match=r"There is no format 'c'\. Choose text, latex, python\."):
         formulas(*one_use("sin"), "c")
+
+
+def test_a_large_constant_keeps_the_digits_that_a_small_signal_moves():
+    wave = Formula(*np.array([[0], [0]]), "sin", *np.array([[1.0], [0.0], [0.02]]))
+    form = Form(Network(1, (Layer((wave,), np.array([101325.125])),)))
+    assert "p = 101325.125 + 0.02*sin(x)" in formulas(Schema((Column("x"),), ("p",)), form)
