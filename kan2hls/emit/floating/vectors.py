@@ -8,11 +8,12 @@ from kan2hls.emit.floating.plan import origin
 from kan2hls.model.arrays import Floats, Ints
 from kan2hls.model.network import Layer, Network
 from kan2hls.model.schema import Schema
-from kan2hls.model.terms import Dense, Formula, Polynomial, Spline
+from kan2hls.model.terms import COMPILED_ROWS, Dense, Formula, Polynomial, Spline
 
 MODEL_ROWS = RANDOM_ROWS = 256
-# Further random rows, of which those that reach a new piece of a spline are kept.
-SPARE_ROWS = 4096
+# Further random rows, of which those that reach a new piece of a spline are kept. All rows
+# together are too few to load Numba, which would double the time of an export.
+SPARE_ROWS = COMPILED_ROWS - 1 - MODEL_ROWS - RANDOM_ROWS
 # One unit in the last place of a float32, at its largest.
 ROUNDING = 2.0**-23
 TRIALS = 8
