@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
-from kan2hls.circuit.inference import choose_class, float_outputs
+from kan2hls.circuit.inference import choose_class, float_outputs, probabilities
 from kan2hls.data import splits
 from kan2hls.data.cells import holds_numbers
 from kan2hls.data.columns import learn_columns, read_values
@@ -191,8 +190,7 @@ class KANClassifier(ClassifierMixin, _KAN):
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict_proba(self, X: Any) -> Floats:
-        scores = self._outputs(X)
-        return softmax(np.pad(scores, ((0, 0), (len(self.classes_) - scores.shape[1], 0))), axis=1)
+        return probabilities(self._outputs(X))
 
     def predict(self, X: Any) -> np.ndarray:
         answers = choose_class(self._outputs(X))

@@ -36,5 +36,12 @@ def choose_class(scores: Floats) -> Ints:
     return (scores[:, 0] > 0).astype(np.int64) if scores.shape[1] == 1 else scores.argmax(axis=1)
 
 
+def probabilities(scores: Floats) -> Floats:
+    """Return the softmax of each row. A single score is the lead of class 1 over class 0."""
+    scores = np.pad(scores, ((0, 0), (int(scores.shape[1] == 1), 0)))
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
 def _blocks(values: Floats) -> list[Floats]:
     return np.array_split(values, len(values) // BLOCK_ROWS + 1)

@@ -12,12 +12,16 @@ def run(circuit: Circuit, codes: Ints) -> Ints:
     outputs = np.empty((len(codes), len(circuit.outputs)), dtype=np.int64)
     for start in range(0, len(codes), CHUNK_ROWS):
         rows = slice(start, start + CHUNK_ROWS)
-        values: list[Ints] = []
-        for node in circuit.nodes:
-            if isinstance(node, Input):
-                values.append(codes[rows, node.port])
-            else:
-                values.append(node.apply(*(values[operand] for operand in node.operands)))
+        values = trace(circuit, codes[rows])
         for port, output in enumerate(circuit.outputs):
             outputs[rows, port] = values[output]
     return outputs
+
+
+def trace(circuit: Circuit, codes: Ints) -> list[Ints]:
+    """Return every node's value on each row of codes. A constant has one value for all."""
+    values: list[Ints] = []
+    for node in circuit.nodes:
+        operands = (values[operand] for operand in node.operands)
+        values.append(codes[:, node.port] if isinstance(node, Input) else node.apply(*operands))
+    return values

@@ -11,7 +11,7 @@ import kan2hls
 from kan2hls.cli import options
 from kan2hls.cli.options import choice, flag, option
 from kan2hls.cli.terminal import Commands
-from kan2hls.pipeline.options import FORMS
+from kan2hls.model import FORMS
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -54,7 +54,7 @@ def train(**keywords: Any) -> None:
 
     SOURCE is a table file, a PDE file, a data set (moons, wine, dry-bean, mushroom) or a PDE
     (helmholtz, klein-gordon, allen-cahn, cavity). Without one, all four data sets are trained. A
-    data set gets a KAN and an MLP, unless --model, --name, --shape or --lut-budget is given.
+    data set gets a KAN and an MLP, unless --model, --name, --lut-budget or a size is given.
 
     \b
     Examples:

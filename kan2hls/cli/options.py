@@ -8,7 +8,8 @@ import click
 
 from kan2hls.emit.boards import BOARDS
 from kan2hls.emit.options import INTERFACES
-from kan2hls.pipeline.options import FORMS, PDE_METHODS, PDE_MODELS, TABLE_METHODS, TABLE_MODELS
+from kan2hls.model import FORMS
+from kan2hls.pipeline.options import PDE_METHODS, PDE_MODELS, TABLE_METHODS, TABLE_MODELS
 
 Decorator = Callable[[Any], Any]
 

@@ -2,7 +2,6 @@
 
 import io
 import logging
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,11 +9,9 @@ from typing import Any
 
 import click
 
-from kan2hls.errors import InputError, RunError
+from kan2hls.errors import InputError, RunError, visible
 from kan2hls.pipeline.batch import results
 from kan2hls.progress import log
-
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class Commands(click.Group):
@@ -43,8 +40,7 @@ def _explain(error: Exception) -> str:
 
 
 def _inert(text: str) -> str:
-    """Spell out control characters, so that a name from a file cannot steer the terminal."""
-    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+    return "\n".join(map(visible, text.expandtabs().split("\n")))
 
 
 class _Echo(logging.Handler):

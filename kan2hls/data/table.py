@@ -1,6 +1,5 @@
 """A table's cells with their names and row numbers, wherever they came from."""
 
-import difflib
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -10,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from kan2hls.data.cells import decimal_mark, holds_numbers, parse_numbers, text
-from kan2hls.errors import InputError
+from kan2hls.errors import InputError, nearest
 from kan2hls.model.arrays import Floats
 
 MAX_ROWS = 20_000_000
@@ -68,9 +67,8 @@ class Table:
                 f"With no header, its columns are column1 to {self.names[-1]}. "
                 "Pass --header if its first row is one."
             )
-        by_case = {column.casefold(): column for column in self.names}
-        if nearest := difflib.get_close_matches(name.casefold(), by_case, n=1):
-            return f"Did you mean {by_case[nearest[0]]!r}?"
+        if close := nearest(name, self.names):
+            return f"Did you mean {close!r}?"
         return f"Its columns are {listing(self.names)}."
 
     def text(self, name: str) -> pd.Series:

@@ -3,12 +3,11 @@
 from dataclasses import dataclass, field
 
 from kan2hls.errors import InputError
+from kan2hls.model import FORMS
 from kan2hls.model.arrays import Floats, Ints, require
 from kan2hls.model.codes import Code, OutputScale
 from kan2hls.model.network import Network
 from kan2hls.model.schema import Schema
-
-FORMS = ("float", "symbolic", "fixed")
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,12 +1,11 @@
 """Read mathematics from text, by recursive descent. Nothing is ever run as Python."""
 
-import difflib
 import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import NoReturn
 
-from kan2hls.errors import InputError
+from kan2hls.errors import InputError, nearest
 from kan2hls.pde.expressions import FUNCTIONS, Expression, apply, derivative, number
 
 MAX_NESTING = 40
@@ -42,9 +41,8 @@ def parse_equation(text: str, names: Mapping[str, Expression], axes: Sequence[st
 
 def suggest(word: str, known: Sequence[str]) -> str:
     """Return the remedy for an unknown word."""
-    by_case = {name.lower(): name for name in known}
-    close = difflib.get_close_matches(word.lower(), by_case, n=1)
-    return f"Did you mean {by_case[close[0]]}?" if close else f"Choose from {', '.join(known)}."
+    close = nearest(word, known)
+    return f"Did you mean {close}?" if close else f"Choose from {', '.join(known)}."
 
 
 class _Parser:

@@ -3,15 +3,14 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from difflib import get_close_matches
 from typing import Any, TypeVar
 
 from kan2hls.data.options import DataOptions
-from kan2hls.errors import InputError
+from kan2hls.errors import InputError, nearest
+from kan2hls.model import FORMS
 
 Options = TypeVar("Options")
 
-FORMS = ("float", "symbolic", "fixed")
 TABLE_MODELS, PDE_MODELS = ("kan", "mlp"), ("spikan", "pikan")
 TABLE_METHODS, PDE_METHODS = ("tran", "tran-mse"), ("newton", "adam")
 MAX_EFFORT = 100
@@ -97,7 +96,7 @@ def only(kind: type[Options], keywords: dict[str, Any]) -> Options:
     options = take(kind, rest)
     if rest:
         unknown = next(iter(rest))
-        nearest = get_close_matches(unknown, vars(options), n=1)
-        remedy = f"Did you mean {nearest[0]!r}?" if nearest else "Check its spelling."
+        close = nearest(unknown, vars(options))
+        remedy = f"Did you mean {close!r}?" if close else "Check its spelling."
         raise InputError(f"There is no option {unknown!r} here. {remedy}")
     return options

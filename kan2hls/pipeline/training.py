@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
-from difflib import get_close_matches
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kan2hls.data.options import RECIPES, DataOptions
-from kan2hls.errors import InputError
+from kan2hls.errors import InputError, nearest
 from kan2hls.files import bundled
 from kan2hls.model.model import Form, Model
 from kan2hls.pipeline.batch import Batch, batch
@@ -95,7 +94,8 @@ def _plan(
     sources: Sequence[str | Path], name: str | None, options: TrainOptions
 ) -> dict[str, tuple[str | Path, str]]:
     """Return the source and the kind of each model to train, by its name."""
-    one_model = any(given is not None for given in (name, options.shape, options.lut_budget))
+    particular = (name, options.shape, options.grid, options.order, options.lut_budget)
+    one_model = any(given is not None for given in particular)
     plan: dict[str, tuple[str | Path, str]] = {}
     for source in dict.fromkeys(sources or RECIPES):
         kinds = PDE_MODELS if _pde_file(source) else TABLE_MODELS
@@ -126,10 +126,10 @@ def _pde_file(source: Any) -> Path | None:
 
 def _train(source: Any, options: TrainOptions) -> Model:
     if isinstance(source, str) and source not in _built_in() and not Path(source).exists():
-        nearest = get_close_matches(source, _built_in(), n=1)
+        close = nearest(source, _built_in())
         raise InputError(
             f"{source} is neither a file nor built in. "
-            + (f"Did you mean {nearest[0]}?" if nearest else f"Built in: {', '.join(_built_in())}.")
+            + (f"Did you mean {close}?" if close else f"Built in: {', '.join(_built_in())}.")
         )
     path = _pde_file(source)
     model = _solve(path, options) if path else _fit(source, options)
@@ -143,6 +143,8 @@ def _fit(source: Any, options: TrainOptions) -> Model:
     options.refuse(["rank"], "to a table")
     kind = options.choose("model", TABLE_MODELS, "to a table") or "kan"
     method = options.choose("method", TABLE_METHODS, "to a table") or "default"
+    if kind == "mlp":
+        options.refuse(["grid", "order"], "to an MLP, which has no splines")
     wanted_forms(kind, options)
     data = load_data(source, options)
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from kan2hls.model.model import FORMS, Form, Model
+from kan2hls.model import FORMS
+from kan2hls.model.model import Form, Model
 from kan2hls.progress import log
 from kan2hls.tools.figures import Figures, figures
 from kan2hls.tools.results import is_current, read_manifest

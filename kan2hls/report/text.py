@@ -5,10 +5,10 @@ import textwrap
 from collections.abc import Sequence
 from itertools import groupby
 
+from kan2hls.errors import visible
 from kan2hls.report.sections import Section
 
 WIDTH = 80
-CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#]")
 
 
@@ -20,7 +20,7 @@ def terminal(sections: Sequence[Section]) -> str:
         for paragraph in section.paragraphs:
             indent = "" if section.lines else "  "
             wrapped = textwrap.wrap(
-                _visible(paragraph), WIDTH, subsequent_indent=indent, break_on_hyphens=False
+                visible(paragraph), WIDTH, subsequent_indent=indent, break_on_hyphens=False
             )
             lines += [line.replace("\N{NO-BREAK SPACE}", " ") for line in wrapped]
         blocks.append("\n".join(lines))
@@ -60,15 +60,10 @@ def _columns(section: Section) -> list[str]:
     rule = "-" * sum(widths)
     lines = [aligned(header), rule]
     for model, group in groupby(zip(section.lines, body, strict=True), lambda pair: pair[0][0]):
-        lines += textwrap.wrap(_visible(model), WIDTH)
+        lines += textwrap.wrap(visible(model), WIDTH)
         lines += [aligned(cells) for _, cells in group]
     return [*lines, rule]
 
 
-def _visible(text: str) -> str:
-    """Spell out the characters that would move a terminal's cursor or end a line."""
-    return CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
 def _escaped(text: str) -> str:
-    return MARKDOWN.sub(r"\\\g<0>", _visible(text))
+    return MARKDOWN.sub(r"\\\g<0>", visible(text))

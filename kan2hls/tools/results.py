@@ -5,11 +5,13 @@ Only content counts, never dates or paths, so a project can be built elsewhere a
 
 import hashlib
 import json
+from dataclasses import fields
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 from kan2hls.emit import tcl
+from kan2hls.emit.design import Estimate
 from kan2hls.errors import InputError
 from kan2hls.files import write_atomically
 from kan2hls.model.file import fingerprint
@@ -22,15 +24,25 @@ RECORD = "built_from.txt"
 YOSYS_RESULT = "yosys.json"
 PLACES = {"yosys": YOSYS_RESULT, "vitis": tcl.VITIS_FOLDER, "vivado": tcl.VIVADO_FOLDER}
 
-_MANIFEST_KEYS = {"fingerprint", "board", "clock_mhz", "hls", "estimate"}
+# What the commands read of a manifest, with the keys that each of those entries must have.
+_MANIFEST_KEYS = {
+    "fingerprint": (),
+    "board": (),
+    "clock_mhz": (),
+    "hls": ("top", "sources", "testbench", "include"),
+    "estimate": tuple(field.name for field in fields(Estimate)),
+}
 
 
 def read_manifest(project: Path) -> Manifest:
     try:
         manifest = json.loads((project / "manifest.json").read_bytes())
-    except (OSError, ValueError, RecursionError):
-        manifest = None
-    if not (isinstance(manifest, dict) and manifest.keys() >= _MANIFEST_KEYS):
+        whole = all(
+            key in manifest[entry] for entry, keys in _MANIFEST_KEYS.items() for key in keys
+        )
+    except (OSError, ValueError, RecursionError, LookupError, TypeError):
+        whole = False
+    if not (whole and manifest.keys() >= _MANIFEST_KEYS.keys()):
         raise InputError(
             f"{project} has no readable manifest.json. Run `kan2hls export` to write it again."
         )

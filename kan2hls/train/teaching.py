@@ -7,9 +7,9 @@ costs with less noise than the labels do, so the KAN can train longer without ov
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import softmax
 from torch import Tensor
 
+from kan2hls.circuit.inference import probabilities
 from kan2hls.data.dataset import Rows
 from kan2hls.model.schema import Schema
 from kan2hls.progress import track
@@ -57,7 +57,7 @@ def _lesson(pupil: Objective, loss: float, rows: Rows, random: np.random.Generat
         return None
     adam.run(teacher.batches(rows, BATCH_ROWS, random), TEACHER_STEPS[1], RATE * SLOWDOWN)
     load(teacher, adam.average)
-    targets = TRUST * softmax(teacher.network()(schema.encode(rows.values)), axis=1)
+    targets = TRUST * probabilities(teacher.network()(schema.encode(rows.values)))
     targets[np.arange(len(rows)), rows.targets] += 1 - TRUST
     weights = pupil.dataset.class_weights
     return Rows(rows.values, targets if weights is None else targets * weights[rows.targets, None])

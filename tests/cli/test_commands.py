@@ -120,6 +120,7 @@ def test_a_name_cannot_steer_the_terminal(cli, sensor):
         ("train wine --shape 13,x", "'x' is not a valid integer."),
         ("train wine --effort nan", "--effort is nan. Give a number above 0."),
         ("train wine --rank 3", "--rank does not apply to a table."),
+        ("train wine --model mlp --grid 3", "--grid does not apply to an MLP"),
         ("train wine --model spikan", "--model spikan does not apply to a table."),
         ("train wine --model mlp --form symbolic", "An MLP has no symbolic form."),
         ("train wine --tolerance 0.1", "--tolerance does not apply to a classifier"),
@@ -131,6 +132,15 @@ def test_a_name_cannot_steer_the_terminal(cli, sensor):
 )
 def test_a_mistake_ends_in_status_2_and_a_message(cli, sensor, arguments, message):
     assert message in cli(*arguments.split(), status=2).stderr
+
+
+@pytest.mark.parametrize("entry", ["estimate", "hls"])
+def test_a_manifest_with_an_emptied_entry_is_not_trusted(cli, sensor, entry):
+    cli("export", "--form", "fixed")
+    path = Path("hls_projects/sensor-fixed/manifest.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {entry: {}}))
+    assert "Left out the figures" in cli("report").stderr
+    assert "Run `kan2hls export` again" in cli("sim", "--form", "fixed", status=2).stderr
 
 
 def test_an_empty_workspace_says_what_to_do_and_stays_empty(cli):

@@ -2,11 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from difflib import get_close_matches
 from math import isfinite
 
 from kan2hls.circuit.netlist import Range
-from kan2hls.errors import InputError
+from kan2hls.errors import InputError, nearest
 from kan2hls.model.arrays import Floats, Ints
 from kan2hls.model.schema import Schema
 
@@ -61,10 +60,10 @@ def column_formats(schema: Schema, requests: tuple[str, ...]) -> dict[int, Forma
     for request in sorted(requests, key=lambda request: "=" in request):
         name, named, text = request.rpartition("=")
         if named and name not in names:
-            nearest = get_close_matches(name, names, n=1, cutoff=0)[0]
+            close = nearest(name, names)
             raise InputError(
                 f"--input-format names the column {name!r}, which this model does not have. "
-                f"The nearest is {nearest!r}."
+                + (f"Did you mean {close!r}?" if close else "Its manifest.json lists the inputs.")
             )
         if named and names.index(name) not in numbers:
             raise InputError(

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from kan2hls.circuit.netlist import Circuit, Input, Lookup
+from kan2hls.circuit.interpreter import trace
+from kan2hls.circuit.netlist import Circuit, Lookup
 from kan2hls.model.arrays import Ints
 
 # Bounds on the node values held at once and computed in all, which keep export small and quick.
@@ -18,10 +19,7 @@ def witnesses(circuit: Circuit, rows: Ints, random: np.random.Generator) -> Ints
     cones = [_cone(circuit, table) for table in tables]
     work = sum(map(len, cones)) + len(circuit.nodes)
     rows = rows[: min(MAX_HELD // len(circuit.nodes), MAX_COMPUTED // work)]
-    values: list[Ints] = []
-    for node in circuit.nodes:
-        operands = (values[operand] for operand in node.operands)
-        values.append(rows[:, node.port] if isinstance(node, Input) else node.apply(*operands))
+    values = trace(circuit, rows)
 
     found = [np.empty(0, dtype=np.int64)]
     coin = random.random(len(rows)) < 0.5

@@ -1,6 +1,5 @@
 """Raises and lowers the price of error until the Circuit just meets the tolerance."""
 
-import time
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -71,7 +70,7 @@ def fixed_form(dataset: Dataset, float_form: Form, tolerance: float | None = Non
             f"The tolerance {tolerance:g} is out of range. Give a fraction of the output's spread "
             f"from {TOLERANCES[0]:g} to {TOLERANCES[1]:g}, such as 0.001."
         )
-    started, schema, rng = time.perf_counter(), dataset.schema, np.random.default_rng(0)
+    schema, rng = dataset.schema, np.random.default_rng(0)
     rows = dataset.train.join(dataset.validation)
     spreads = _spreads(rows, np.ones(1))
     checks, default = _checks(dataset, float_form, spreads, rng)
@@ -98,8 +97,7 @@ def fixed_form(dataset: Dataset, float_form: Form, tolerance: float | None = Non
             "form."
         )
     note = f"RMS distance from the float form: {distance:.1e} of the spread (aim {limit:.1e})."
-    metrics = Metrics(seconds=time.perf_counter() - started, notes=(note,))
-    return replace(best.form, structure=_structure(best.form), metrics=metrics)
+    return replace(best.form, structure=_structure(best.form), metrics=Metrics(notes=(note,)))
 
 
 def _spreads(rows: Rows, otherwise: Floats) -> Floats:

@@ -20,6 +20,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 
+from kan2hls.circuit.inference import probabilities
 from kan2hls.data.dataset import Rows
 from kan2hls.model.arrays import Floats, Ints
 from kan2hls.model.network import Network
@@ -52,7 +53,10 @@ def fit_teacher(
     """
     estimators = _estimators(len(rows), rows.values.shape[1], seed)
     fitted = [[_fit(e, rows.take(kept), classes) for kept, _ in splits] for e in estimators]
-    own = _softmax_of(network)
+
+    def own(features: Floats) -> Floats:
+        return probabilities(network(features))
+
     if len(splits) == 1:
         fitted.append([own])
     held = [rows.take(index) for _, index in splits]
@@ -106,17 +110,6 @@ def _fit(estimator: Any, rows: Rows, classes: int) -> Member:
     # A fold may lack a rare class.
     spread = np.eye(classes)[fitted.classes_]
     return lambda features: fitted.predict_proba(features.astype(np.float32)) @ spread
-
-
-def _softmax_of(network: Network) -> Member:
-    def probabilities(features: Floats) -> Floats:
-        scores = network(features)
-        if scores.shape[1] == 1:
-            scores = np.hstack([np.zeros_like(scores), scores])
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
-
-    return probabilities
 
 
 def _blend(guesses: Floats, truth: Floats, handicaps: Floats) -> Floats:

@@ -110,7 +110,7 @@ def test_a_format_that_loses_the_values_earns_a_warning(tmp_path, caplog):
         ("s64", "'s64' is not an input format"),
         ("u8*0", r"'u8\*0' is not an input format"),
         ("u8*1e999", "is not an input format"),
-        ("flw=s16", "column 'flw', which this model does not have. The nearest is 'flow'."),
+        ("flw=s16", "column 'flw', which this model does not have. Did you mean 'flow'"),
         ("valve=u8", "column 'valve', which holds categories"),
     ],
 )
