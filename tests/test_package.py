@@ -4,13 +4,11 @@ import os
 import subprocess
 import sys
 import zipfile
-from dataclasses import replace
 from pathlib import Path
 
 from hatchling.builders.wheel import WheelBuilder
 
 import kan2hls
-from kan2hls.model import file
 
 ROOT = Path(__file__).parent.parent
 
@@ -23,8 +21,7 @@ def test_the_wheel_exports_and_reports_outside_the_checkout(tmp_path):
         shipped = {path.name for path in (site / "kan2hls" / folder).rglob("*")}
         assert shipped == {path.name for path in (ROOT / folder).rglob("*")}
 
-    model = file.load(ROOT / "tests/model/version-1.json")
-    kan2hls.save(replace(model, reference={}), "old", tmp_path)
+    kan2hls.train_all("wine", model="kan", form="float", epochs=1, workspace=tmp_path)
     program = "import kan2hls as k; k.export(); k.write_page(published=True); print(k.__file__)"
     done = subprocess.run(
         [sys.executable, "-c", program],
@@ -34,5 +31,5 @@ def test_the_wheel_exports_and_reports_outside_the_checkout(tmp_path):
         text=True,
     )
     assert done.stdout.startswith(str(site)), done.stderr
-    assert (tmp_path / "hls_projects/old-fixed/rtl/old_top.v").exists()
-    assert (tmp_path / "reports/report.html").exists()
+    assert (tmp_path / "hls_projects/wine-kan-float/hls/wine_kan.cpp").exists()
+    assert "Tran et al." in (tmp_path / "reports/report.html").read_text(encoding="utf-8")
