@@ -88,3 +88,19 @@ def test_a_ladder_keeps_to_each_size():
     lessons = course(lambda x: np.sin(4 * x[:, 0]) + x[:, 4] / 2 > np.cos(x[:, 1]), 2)[2]
     sizes = [luts for _, luts in ladder(Logic(0), [20, 18, 6], 200, 0, lessons)]
     assert 10 < sizes[0] <= 20 and sizes[1] <= 18 and sizes[2] <= 6
+
+
+def test_a_lone_threshold_moves_into_its_code():
+    values, _, lessons = stripes(2)
+    mesh = Mesh(lessons, 4)
+    wiring = mesh.wiring
+    wiring.define(1, wiring.bits_of(1), np.arange(64) < 20)
+    wiring.define(0, [1, wiring.bits_of(0)[-1]], np.arange(64) % 4 == 1)
+    mesh.update(np.ones(wiring.zero, bool))
+    mesh.fit_answers()
+    before = answers(assemble(wiring, AXES, 2), values)
+    mesh.free_threshold(1)
+    form = assemble(wiring, AXES, 2)
+    assert wiring.luts() == 1 and [code.bits for code in form.codes] == [1, 1]
+    np.testing.assert_array_equal(answers(form, values), before)
+    assert 0 < before.mean() < 1

@@ -55,6 +55,8 @@ def ladder(
                 start_from_rules(mesh, lessons.rows, logic.default, size, work, random)
                 work *= AFTER_RULES
             mesh.update(np.ones(mesh.wiring.zero, bool))
+            for node in mesh.wiring.order():
+                mesh.free_threshold(node)
         wiring = _anneal(mesh, size, work, course, random)
         yield assemble(wiring, lessons.axes, classes), wiring.luts()
 

@@ -18,6 +18,8 @@ from kan2hls.train.search.logic.simulation import CODES
 
 # The value of each input, at each address of a table: (CODES, LUT_INPUTS).
 ADDRESS_BITS = (np.arange(CODES)[:, None] >> np.arange(LUT_INPUTS)) & 1
+# The address that differs in one input, for each input and address: (LUT_INPUTS, CODES).
+NEIGHBOURS = np.arange(CODES) ^ 1 << np.arange(LUT_INPUTS)[:, None]
 # How much a cell of a table listens to one that differs in one input, where its own rows are few.
 KINSHIP = 0.3
 
@@ -58,6 +60,21 @@ class Wiring:
         """Count the LUTs of the nodes in use, and of the last table."""
         last = int(self.answers.max()).bit_length() << max(self.heads - LUT_INPUTS, 0)
         return int(self.are_luts(self.order()).sum()) + last * (self.heads > 1)
+
+    def readers(self, column: int) -> list[int]:
+        """Return the nodes in use that read a column."""
+        order = self.order()
+        return order[(self.column_of(self.inputs[order]) == column).any(axis=1)].tolist()
+
+    def bypass(self, node: int) -> None:
+        """Let the readers of a wire, an inverter or a constant do without it. Heads stay."""
+        if node < self.heads or self.are_luts(np.array(node)):
+            return
+        source = next((s for s in self.inputs[node] if s != self.zero), self.zero)
+        for reader, slot in np.argwhere(self.inputs == node):
+            self.inputs[reader, slot] = source
+            if self.tables[node, 0]:
+                self.tables[reader] = self.tables[reader, NEIGHBOURS[slot]]
 
     def define(self, node: int, inputs: Ints | list[int], table: np.ndarray) -> int:
         """Set a node's first inputs and its table, leave the others unused, and return it."""
@@ -125,6 +142,24 @@ class Mesh:
         if self._effects(dirty)[1].sum() > least_gain:
             self.wiring.windows[column], self.codes[:, column] = window, codes
             self._commit(dirty)
+
+    def free_threshold(self, node: int) -> None:
+        """If a node is a threshold on a column that it alone reads, slide the code's top bit there.
+
+        That takes the node's place, and costs nothing.
+        """
+        wiring, inputs = self.wiring, self.wiring.inputs[node]
+        column, *others = set(wiring.column_of(inputs[inputs != wiring.zero]).tolist()) or {-1}
+        if column < 0 or others or self.categorical[column] or wiring.readers(column) != [node]:
+            return
+        bits = wiring.bits_of(column)
+        strides = (bits[:, None] == inputs) @ (1 << np.arange(LUT_INPUTS))
+        by_code = wiring.tables[node, ADDRESS_BITS @ strides]
+        if len(edges := np.flatnonzero(np.diff(by_code))) == 1:
+            wiring.define(node, bits[-1:], ADDRESS_BITS[:, 0] != by_code[0])
+            slide = np.array([0, CODES // 2 - 1 - edges[0]])
+            self.move_window(column, wiring.windows[column] + slide, least_gain=-np.inf)
+            wiring.bypass(node)
 
     def stress_errors(self, stress: float) -> None:
         """Scale each row's rewards by exp(stress * the share of them that it has lately lost)."""

@@ -12,7 +12,7 @@ from kan2hls.circuit.cost import LUT_INPUTS
 from kan2hls.model.arrays import Ints
 from kan2hls.train.search.lessons import Singles
 from kan2hls.train.search.logic import splitting
-from kan2hls.train.search.logic.mesh import ADDRESS_BITS, Mesh, Wiring, kinship
+from kan2hls.train.search.logic.mesh import ADDRESS_BITS, NEIGHBOURS, Mesh, kinship
 from kan2hls.train.search.logic.simulation import CODES, depths, read_slot
 
 # A cell goes against its neighbours only for more reward than this, in rows of the lessons.
@@ -27,8 +27,6 @@ INSERT, DISSOLVE, REBUILD = 0.25, 0.04, 0.2
 # Finding a node's rows takes time. It gets one more move for each so many of them.
 ROWS_PER_MOVE = 4000
 CHOICE_WORK = 150_000
-
-_NEIGHBOURS = np.arange(CODES) ^ 1 << np.arange(LUT_INPUTS)[:, None]  # (slots, CODES)
 
 
 @dataclass(frozen=True)
@@ -70,6 +68,7 @@ class Visit:
         self.used[self.order] = True
         self.offered = self.used & ~readers & self.wiring.are_luts(np.arange(self.wiring.zero))
         self.added: list[int] = []
+        self.claimed: list[int] = []  # columns that added nodes cut, and no other node reads
 
     def improve(self) -> None:
         worth = self._fit(self.stake)
@@ -81,8 +80,8 @@ class Visit:
         edited[[self.stake.node, *self.added]] = True
         self.mesh.update(edited)
         for node in (*self.added, self.stake.node):
-            if node >= self.wiring.heads and not self.wiring.are_luts(np.array(node)):
-                _bypass(self.wiring, node)
+            self.mesh.free_threshold(node)
+            self.wiring.bypass(node)
 
     def _move(self, worth: float) -> float:
         """Try one random move, and return what it has gained."""
@@ -118,11 +117,11 @@ class Visit:
             self._choose(stake, slot, room, price, SOFTNESS * (len(slots) - turn - 0.5))
         gain = self._fit(stake) - worth
         allowance = self.climate.temperature * self.random.exponential()
-        if gain + allowance > price * (wiring.luts() - luts):
+        if gain + allowance > price * (wiring.luts() - len(self.claimed) - luts):
             self.stake = stake
             return gain
         wiring.inputs[:], wiring.tables[:] = inputs, tables
-        self.used[self.added], self.added = False, []
+        self.used[self.added], self.added, self.claimed = False, [], []
         return 0
 
     def _spare(self) -> int:
@@ -151,9 +150,13 @@ class Visit:
         parts = splitting.histograms(
             stake.rows, stake.gains, stake.cells, slot, grain, mesh.values, mesh.codes, columns
         )
-        node_luts = splitting.added_luts(wiring.inputs, self.order, wiring.order())
+        live = wiring.order()
+        node_luts = splitting.added_luts(wiring.inputs, self.order, live)
         node_luts[~self.offered | (self.depths > room)] = np.inf
-        cut_luts = np.ones((len(columns), splitting.COLUMN_SPLITS))
+        # The first cut of a column of numbers will cost nothing: see `Mesh.free_threshold`.
+        read = wiring.column_of(wiring.inputs[live])
+        unread = ~(np.isin(columns, read) | mesh.categorical[columns])
+        cut_luts = np.repeat(np.where(unread, 1e-3, 1)[:, None], splitting.COLUMN_SPLITS, axis=1)
         cut_luts[:, :LUT_INPUTS] = np.where(self._telling(stake.node, columns), 0, np.inf)
         if room < 1 or self.used.all():
             cut_luts[:, LUT_INPUTS:] = np.inf
@@ -169,6 +172,7 @@ class Visit:
             bits = wiring.bits_of(columns[place])
             if split >= LUT_INPUTS:
                 table = np.arange(CODES) > split - LUT_INPUTS
+                self.claimed += [columns[place]] * int(unread[place])
                 wiring.inputs[stake.node, slot] = wiring.define(self._spare(), bits, table)
                 stake.cells[table.take(mesh.codes[stake.rows, columns[place]])] |= 1 << slot
                 return
@@ -181,7 +185,8 @@ class Visit:
         turns = self.random.random(len(self.mesh.axes))
         own = self.wiring.column_of(self.wiring.inputs[node])
         turns[own[own >= 0][:3]] = -1
-        return turns.argsort()[:SAMPLE_COLUMNS]
+        turns[self.claimed] = np.inf
+        return turns.argsort()[: min(SAMPLE_COLUMNS, len(turns) - len(self.claimed))]
 
     def _telling(self, node: int, columns: Ints) -> np.ndarray:
         """Mark the bits worth offering: a number's low bit alone only helps to learn by heart."""
@@ -197,16 +202,7 @@ class Visit:
         nearby = kinship(LUT_INPUTS) @ (gains / (abs(gains) + 4 * PRIOR))
         reached = ADDRESS_BITS @ ((inputs != wiring.zero) << np.arange(LUT_INPUTS))
         wiring.tables[stake.node] = table = (gains + PRIOR * np.tanh(2 * nearby))[reached] > 0
-        ignored = (table[_NEIGHBOURS] == table).all(axis=1)
+        ignored = (table[NEIGHBOURS] == table).all(axis=1)
         inputs[ignored] = wiring.zero
         stake.cells[:] &= int(~ignored @ (1 << np.arange(LUT_INPUTS)))
         return float(gains @ table)
-
-
-def _bypass(wiring: Wiring, node: int) -> None:
-    """Let the readers of a wire, an inverter or a constant do without it."""
-    source = next((s for s in wiring.inputs[node] if s != wiring.zero), wiring.zero)
-    for reader, slot in np.argwhere(wiring.inputs == node):
-        wiring.inputs[reader, slot] = source
-        if wiring.tables[node, 0]:
-            wiring.tables[reader] = wiring.tables[reader, _NEIGHBOURS[slot]]
