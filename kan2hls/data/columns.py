@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -92,7 +93,14 @@ def read_names(
     rows, distinct = cells.factorize()
     exact = dict.fromkeys(missing, np.nan) | {value: place for place, value in enumerate(known)}
     alike = {_meaning(value): place for place, value in enumerate(known)}
-    places = np.array([exact.get(cell, alike.get(_meaning(cell), -1)) for cell in distinct], float)
+    folded: dict[str, int] = {}
+    for place, value in enumerate(known):
+        folded[_folded(value)] = -1 if _folded(value) in folded else place
+
+    def find(cell: str) -> float:
+        return exact.get(cell, alike.get(_meaning(cell), folded.get(_folded(cell), -1)))
+
+    places = np.array(list(map(find, distinct)), float)
     if (unseen := places[rows] < 0).any():
         remedy = f"Use one of {listing(known)}, or train with such rows."
         raise table.fault(name, cells[unseen], f"is not a {noun} seen in training", remedy)
@@ -127,6 +135,20 @@ def one_spelling(cells: pd.Series) -> pd.Series:
     return cells.replace({old: new for old in spellings if (new := usual[_meaning(old)]) != old})
 
 
+def slips(cells: pd.Series) -> dict[str, str]:
+    """Map each rare word to a common one from which it differs only in case or by a full stop."""
+    counts = cells.value_counts()
+    common: dict[str, str] = {}
+    usual = {name: common.setdefault(_folded(name), name) for name in counts.index}
+    return {
+        name: to for name, to in usual.items() if to != name and counts[to] >= 10 * counts[name]
+    }
+
+
+def _folded(cell: str) -> str:
+    return normalize("NFKC", cell).casefold().rstrip(".")
+
+
 def _meaning(cell: str) -> str:
     """Return what stays of a cell when another program saves it: TRUE for true, 1.0 for 1."""
     if number := re.fullmatch(r"(-?\d+)[.,](0*|(\d+))", cell):
@@ -137,6 +159,7 @@ def _meaning(cell: str) -> str:
 def _category_column(table: Table, name: str, training: Ints, asked: bool) -> Column | str:
     """Return a Column, or why it is left out."""
     cells = one_spelling(table.text(name))
+    cells = cells.replace({old: new for old, new in slips(cells).items() if new not in MISSING})
     absent = cells.isin(MISSING).to_numpy(bool)
     counts = cells.iloc[training[~absent[training]]].value_counts().sort_index()
     if len(counts) + absent[training].any() < 2:

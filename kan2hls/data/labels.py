@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from unicodedata import normalize
 
 import numpy as np
-import pandas as pd
 
 from kan2hls.data.cells import MISSING
-from kan2hls.data.columns import in_order, is_text, one_spelling, read_names
+from kan2hls.data.columns import in_order, is_text, one_spelling, read_names, slips
 from kan2hls.data.table import MAX_CLASSES, Table, listing
 from kan2hls.errors import InputError
 
@@ -67,19 +65,10 @@ def learn_classes(table: Table, labels: Sequence[str]) -> tuple[str, ...]:
             f"{place}: {len(classes):,} classes are more than the limit of {MAX_CLASSES}. "
             "Check --label, or pass --task regress if it is a quantity."
         )
-    _check_slips(table, labels[0], cells)
+    for slip, usual in slips(cells).items():
+        cause = f"looks like a slip for the class {usual!r}"
+        raise table.fault(labels[0], cells[cells == slip], cause, "Correct or rename it.")
     return in_order(classes)
-
-
-def _check_slips(table: Table, label: str, cells: pd.Series) -> None:
-    """Refuse a rare class that differs from a common one only in case or by a full stop."""
-    counts = cells.value_counts()
-    common: dict[str, str] = {}
-    for name, count in counts.items():
-        usual = common.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)
-        if counts[usual] >= 10 * count:
-            cause = f"looks like a slip for the class {usual!r}"
-            raise table.fault(label, cells[cells == name], cause, "Correct or rename it.")
 
 
 def read_targets(table: Table, labels: Sequence[str], classes: Sequence[str]) -> np.ndarray:

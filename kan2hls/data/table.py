@@ -65,7 +65,7 @@ class Table:
         if self.names == [f"column{place}" for place in range(1, len(self.names) + 1)]:
             return (
                 f"With no header, its columns are column1 to {self.names[-1]}. "
-                "Pass --header if its first row is one."
+                "Add a header, or pass --header if its first row is one."
             )
         if close := nearest(name, self.names):
             return f"Did you mean {close!r}?"

@@ -118,3 +118,9 @@ def test_a_cell_that_the_model_cannot_take_is_pointed_at(trained, cells, message
 def test_an_absent_column_is_named():
     with pytest.raises(InputError, match="has no column 'width', which the model needs"):
         values(learn(NOISE, "width")[0], [1.0])
+
+
+def test_a_slip_of_case_is_its_category_and_two_common_spellings_are_two():
+    column, _ = learn(["North"] * 47 + ["north"] * 3 + ["a", "A"] * 25)
+    assert (column.categories, column.rare) == (("A", "North", "a"), ())
+    assert values(column, ["north", "NORTH", "A", "a"]).tolist() == [1, 1, 0, 2]

@@ -24,7 +24,7 @@ COLUMNS = (
 )
 TABLE = pd.DataFrame(
     {
-        "kind": [1.0, True, '"""', "odd", None, "?"],
+        "kind": [1.0, True, '"""', "ODD", None, "?"],
         ODD: [1000.1, 990.0, 1001.0, 1003.0, 1e9, 998.5],
         "import": [4.0, np.nan, 7.0, -300.0, 5.5, 6.0],
     }
