@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from kan2hls.errors import InputError
 from kan2hls.files import replacing_folder
-from kan2hls.model import file
+from kan2hls.model import FORMS, file
 from kan2hls.model.model import Model
 from kan2hls.progress import log
 from kan2hls.tools.results import is_current
@@ -66,8 +66,11 @@ class Workspace:
             )
         for name in wanted:
             if name not in known:
-                listing = ", ".join(map(repr, known))
-                raise InputError(f"There is no model {name!r}. Choose one of {listing}.")
+                remedy = f"Choose one of {', '.join(map(repr, known))}."
+                model, _, form = Path(name).name.rpartition("-")
+                if model in known and form in FORMS:
+                    remedy = f"That is a project: name {model!r}, with --form {form}."
+                raise InputError(f"There is no model {name!r}. {remedy}")
         return list(dict.fromkeys(wanted)) or known
 
     @contextmanager

@@ -35,8 +35,8 @@ def option(usage: str, help: str, type: Any = None, **more: Any) -> Decorator:
     repeats = metavar.endswith("...")
     return click.option(
         *declarations,
-        metavar=metavar,
-        help=help,
+        metavar=metavar.removesuffix("..."),
+        help=help + " May be repeated." * repeats,
         type=type,
         multiple=repeats,
         show_default=True,
@@ -64,7 +64,7 @@ def together(*decorators: Decorator) -> Decorator:
 names = click.argument("names", nargs=-1, metavar="[NAME]...")
 sources = click.argument("sources", nargs=-1, metavar="[SOURCE]...")
 name = option("--name NAME", "The model's name.  [default: SOURCE-MODEL]")
-forms = choice("--form", "Only this form; may be repeated.", FORMS, multiple=True)
+forms = choice("--form", "Only this form. May be repeated.", FORMS, multiple=True)
 
 reading = together(
     flag("--header/--no-header", "Whether the table has a header.", default=None),
@@ -73,7 +73,7 @@ reading = together(
 )
 
 labelling = together(
-    option("--label labels COLUMN...", "The column to predict; several for a regression."),
+    option("--label labels COLUMN...", "A column to predict."),
     choice("--task", "[default: inferred from the label]", ["classify", "regress"]),
     option("--ignore COLUMN...", "Leave this column out."),
     reading,
@@ -112,7 +112,7 @@ training = together(
         "adam as in the SPIKAN paper.",
         TABLE_METHODS + PDE_METHODS,
     ),
-    option("--epochs --iterations N", "The most epochs, or iterations for a PDE.", int),
+    option("--epochs --iterations N", "The most epochs. For a PDE, iterations of adam.", int),
     option("--device DEVICE", "Where torch trains, such as cuda.", default="cpu"),
     hardware_training,
 )

@@ -64,6 +64,6 @@ class Model:
         if name not in self.forms:
             raise InputError(
                 f"This model has no {name} form, only {', '.join(self.forms)}. "
-                f"Choose one of those, or train it again with --form {name}."
+                f"For that, train it again with --form {name}."
             )
         return self.forms[name]

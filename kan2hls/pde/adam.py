@@ -143,8 +143,11 @@ def _shape(problem: Problem, options: SolveOptions) -> tuple[int, ...]:
     first, last = (len(problem.axes), fields) if joint else (1, rank * fields)
     shape = options.shape or (first, *HIDDEN[options.kind], last)
     if len(shape) < 2 or (shape[0], shape[-1]) != (first, last):
-        rule = "the axes to the fields" if joint else "one axis to rank x fields"
-        raise InputError(f"--shape runs from {rule}, here as {first},...,{last}.")
+        rule = "of the whole network, from the axes to the fields"
+        if not joint:
+            rule = "of each axis's network, from one input to the rank times the fields"
+        fitting = ",".join(map(str, (first, *shape[1:-1], last)))
+        raise InputError(f"--shape gives the widths {rule}. Use {fitting}.")
     small = len(shape) <= MAX_LAYERS and (options.grid or GRID) <= MAX_GRID
     if not (small and min(shape) >= 1 and max(shape) <= MAX_WIDTH):
         raise InputError(

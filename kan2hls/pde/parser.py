@@ -170,6 +170,10 @@ class _Parser:
             remedy = suggest(token, list(self.names))
             if token in FUNCTIONS:
                 remedy = f"Write {token}(...), with brackets."
+            elif self.token == ".":
+                remedy = "Write a function without its module, such as sin(x)."
+            elif (field := re.sub(r"^d\d?", "", token)) in self.names and self.axes:
+                remedy = f"Write a derivative with a suffix, such as {field}_{self.axes[0]}."
             self.fail(f"unknown name {token[:40]!r}. {remedy}", position)
         stem = max(stems, key=len)
         return self.differentiate(self.names[stem], token[len(stem) + 1 :], position)

@@ -107,8 +107,9 @@ def _adam(problem: Problem, options: SolveOptions) -> Form:
     if not lost <= problem.tuning.accept:
         raise RunError(
             f"{problem.name} did not converge: Adam's model is {lost:.1%} from the solution, and "
-            f"{problem.tuning.accept:.1%} is accepted. Use --method newton with --model spikan, or "
-            "raise --iterations. To keep such a model, put `solver: {accept: 10}` in the file."
+            f"{problem.tuning.accept:.1%} is accepted. Raise --iterations, or solve by Newton's "
+            "method: leave out --method, --iterations, --shape and --model. To keep such a model, "
+            "put `solver: {accept: 10}` in the file."
         )
     notes = (*form.metrics.notes, f"The model is {lost:.1e} from a Gauss-Newton solution.")
     scores = form.metrics.scores | {"distance": lost}

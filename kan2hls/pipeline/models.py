@@ -19,11 +19,13 @@ if TYPE_CHECKING:
 
 
 def load(name: str, workspace: str | Path = ".") -> Model:
+    """Read a model from the workspace."""
     return Workspace(Path(workspace)).load(name)
 
 
 def save(model: Model, name: str, workspace: str | Path = ".") -> Path:
     """Store a model in the workspace, in place of any earlier one of that name."""
+    _check(model)
     space = Workspace(Path(workspace))
     with space.lock(name):
         path = space.save(name, model)
@@ -47,6 +49,7 @@ def predict(
     from kan2hls.data.columns import read_values
     from kan2hls.data.loading import open_table
 
+    _check(model)
     schema, design = model.schema, model.form(form)
     options = DataOptions(header=header, sheet=sheet, encoding=encoding)
     rows = open_table(table, options, [column.name for column in schema.columns])
@@ -63,6 +66,7 @@ def formulas(model: Model, format: str = "text") -> str:
     """Return the symbolic form in raw units, as text, LaTeX or Python."""
     from kan2hls.symbolic.printing import formulas as written
 
+    _check(model)
     if model.kind == "mlp":
         raise InputError("An MLP has no symbolic form. Train a KAN for formulas.")
     return written(model.schema, model.form("symbolic"), format)
@@ -87,6 +91,14 @@ def choose(
         space.save(name, model)
     _tell(name, model, "fixed")
     return model
+
+
+def _check(model: object) -> None:
+    if not isinstance(model, Model):
+        raise InputError(
+            f"This takes a Model first, not a {type(model).__name__}. Get one from "
+            "kan2hls.load(name), kan2hls.train_model or an estimator's to_model."
+        )
 
 
 def _place(model: Model, point: int | None, lut_budget: int | None) -> int:

@@ -1,6 +1,7 @@
 """What a user can choose at training. This module is light, so that commands start quickly."""
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any, TypeVar
@@ -74,8 +75,11 @@ def flag(name: str) -> str:
 
 
 def several(value: Any) -> tuple[Any, ...]:
-    """Let one name, path or number stand for a sequence of them."""
-    return tuple(value) if isinstance(value, Iterable) and not isinstance(value, str) else (value,)
+    """Let one name, path, number or table stand for a sequence of them."""
+    lone = (
+        isinstance(value, str) or not isinstance(value, Iterable) or getattr(value, "ndim", 1) > 1
+    )
+    return (value,) if lone else tuple(value)
 
 
 def take(kind: type[Options], keywords: dict[str, Any]) -> Options:
@@ -86,6 +90,8 @@ def take(kind: type[Options], keywords: dict[str, Any]) -> Options:
     values = {}
     for field in fields(kind):  # type: ignore[arg-type]
         if (value := keywords.pop(field.name, None)) is not None:
+            if isinstance(value, str) and not re.search("str|Path", str(field.type)):
+                raise InputError(f"{field.name} is the text {value!r}. Pass it without quotes.")
             values[field.name] = several(value) if field.default == () else value
     return kind(**values)
 

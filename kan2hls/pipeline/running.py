@@ -1,6 +1,5 @@
 """The whole job in one call."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ from kan2hls.pipeline.training import train_each
 
 
 def run(
-    sources: str | Sequence[str] = (),
+    sources: Any = (),
     name: str | None = None,
     force: bool = False,
     workspace: str | Path = ".",

@@ -24,7 +24,7 @@ from kan2hls.pipeline.options import (
 )
 from kan2hls.progress import log
 from kan2hls.train.scoring import choose_vectors, scored
-from kan2hls.workspace import folder_name
+from kan2hls.workspace import Workspace, folder_name
 
 if TYPE_CHECKING:
     from kan2hls.data.preparation import Data
@@ -40,7 +40,7 @@ def train_model(source: Any, **options: Any) -> Model:
 
 
 def train_all(
-    sources: str | Path | Sequence[str | Path] = (),
+    sources: Any = (),
     name: str | None = None,
     workspace: str | Path = ".",
     **options: Any,
@@ -51,7 +51,7 @@ def train_all(
 
 
 def train_each(
-    sources: Sequence[str | Path],
+    sources: Sequence[Any],
     name: str | None,
     workspace: str | Path,
     options: TrainOptions,
@@ -60,8 +60,9 @@ def train_each(
     """Return the names of the models that were trained, and leave the failures in `work`."""
     trained = []
     for title, (source, kind) in _plan(sources, name, options).items():
-        with work.item(str(source)):
-            log.info("Training %r", title)
+        with work.item(str(source) if _is_path(source) else title):
+            earlier = Workspace(Path(workspace)).model_file(title).exists()
+            log.info("Training %r%s", title, ", to replace the earlier one in all forms" * earlier)
             save(_train(source, replace(options, model=kind)), title, workspace)
             trained.append(title)
     return trained
@@ -86,20 +87,27 @@ def load_data(source: Any, options: TrainOptions) -> "Data":
     return data
 
 
+def _is_path(source: Any) -> bool:
+    return isinstance(source, str | Path)
+
+
 def _name(source: Any) -> str:
-    return Path(source).stem if isinstance(source, str | Path) else "table"
+    return Path(source).stem if _is_path(source) else "table"
 
 
 def _plan(
-    sources: Sequence[str | Path], name: str | None, options: TrainOptions
-) -> dict[str, tuple[str | Path, str]]:
+    sources: Sequence[Any], name: str | None, options: TrainOptions
+) -> dict[str, tuple[Any, str]]:
     """Return the source and the kind of each model to train, by its name."""
     particular = (name, options.shape, options.grid, options.order, options.lut_budget)
     one_model = any(given is not None for given in particular)
-    plan: dict[str, tuple[str | Path, str]] = {}
-    for source in dict.fromkeys(sources or RECIPES):
+    plan: dict[str, tuple[Any, str]] = {}
+    distinct = {source if _is_path(source) else id(source): source for source in sources or RECIPES}
+    for source in distinct.values():
+        _check_source(source, others=bool(plan))
         kinds = PDE_MODELS if _pde_file(source) else TABLE_MODELS
-        compared = source in RECIPES and not one_model and set(options.form) != {"symbolic"}
+        recipe = _is_path(source) and source in RECIPES
+        compared = recipe and not one_model and set(options.form) != {"symbolic"}
         for kind in [options.model] if options.model else kinds if compared else kinds[:1]:
             title = f"{_name(source)}-{kind}" if name is None else name
             folder_name(title)
@@ -117,23 +125,29 @@ def _built_in() -> dict[str, Path]:
 
 
 def _pde_file(source: Any) -> Path | None:
-    if not isinstance(source, str | Path) or source in RECIPES:
+    if not _is_path(source) or source in RECIPES:
         return None
     if isinstance(source, str) and source in _built_in():
         return _built_in()[source]
     return Path(source) if Path(source).suffix.lower() in (".yaml", ".yml") else None
 
 
-def _train(source: Any, options: TrainOptions) -> Model:
+def _check_source(source: Any, others: bool = False) -> None:
+    """Refuse a name that stands for nothing. After `others`, it may be meant for an option."""
     if isinstance(source, str) and source not in _built_in() and not Path(source).exists():
         close = nearest(source, _built_in())
         raise InputError(
             f"{source} is neither a file nor built in. "
             + (f"Did you mean {close}?" if close else f"Built in: {', '.join(_built_in())}.")
+            + " An option takes one value: repeat it for more." * others
         )
+
+
+def _train(source: Any, options: TrainOptions) -> Model:
+    _check_source(source)
     path = _pde_file(source)
     model = _solve(path, options) if path else _fit(source, options)
-    if model.source in _built_in() and source != model.source:
+    if model.source in _built_in() and not (isinstance(source, str) and source == model.source):
         # A report sets published results beside the built-in source, and this file is another.
         return replace(model, source=Path(source).name)
     return model

@@ -83,7 +83,7 @@ def _map(
     colours = "RdBu_r" if like is None else "viridis"
     mesh = axes.pcolormesh(*points, values.T, cmap=colours, vmin=low, vmax=high, rasterized=True)
     axes.set(ylabel=names[1], xlim=points[0][[0, -1]], ylim=points[1][[0, -1]])
-    axes.figure.colorbar(mesh)
+    axes.figure.colorbar(mesh, extend="both")
 
 
 def _line(model: Model, key: str, axes: Axes) -> None:

@@ -76,6 +76,8 @@ def figures(project: Path) -> list[Figures]:
     if "rtl" not in manifest:
         own = current.get("vitis") or _own_count(manifest, "estimate", manifest["estimate"])
         return [replace(own, notes=tuple(notes))]
+    if "stream" in manifest:
+        notes.append("The figures of its Verilog leave out the AXI4-Stream wrapper.")
     unrouted = current.get("yosys") or _estimated_verilog(manifest)
     own = current.get("vivado", unrouted)
     own = replace(own, with_encoder=unrouted.with_encoder, notes=tuple(notes))

@@ -110,6 +110,7 @@ def test_a_name_cannot_steer_the_terminal(cli, sensor):
         ("export sensr", "There is no model 'sensr'. Choose one of 'sensor'."),
         ("export --form symbolic", "No model has a symbolic form."),
         ("export sensor --form symbolic", "This model has no symbolic form, only float, fixed."),
+        ("sim hls_projects/sensor-fixed", "That is a project: name 'sensor', with --form fixed."),
         ("export --clock 0", "--clock is 0."),
         ("sim", "sensor has no project yet. Run `kan2hls export` first."),
         ("predict sensor absent.csv", "Cannot read absent.csv: No such file or directory."),
@@ -141,6 +142,12 @@ def test_a_manifest_with_an_emptied_entry_is_not_trusted(cli, sensor, entry):
     path.write_text(json.dumps(json.loads(path.read_text()) | {entry: {}}))
     assert "Left out the figures" in cli("report").stderr
     assert "Run `kan2hls export` again" in cli("sim", "--form", "fixed", status=2).stderr
+
+
+def test_a_stray_word_stops_training_before_it_replaces_a_model(cli):
+    arguments = "train wine --form float --ignore ash hue"
+    assert "An option takes one value: repeat it" in cli(*arguments.split(), status=2).stderr
+    assert not Path("models").exists()
 
 
 def test_an_empty_workspace_says_what_to_do_and_stays_empty(cli):

@@ -96,8 +96,8 @@ def test_a_loss_that_is_not_finite_stops_training(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"kind": "pikan", "shape": (1, 4, 1)}, r"axes to the fields, here as 2,\.\.\.,1"),
-        ({"shape": (1, 4, 3), "rank": 2}, r"rank x fields, here as 1,\.\.\.,2"),
+        ({"kind": "pikan", "shape": (1, 4, 1)}, r"axes to the fields\. Use 2,4,1"),
+        ({"shape": (1, 4, 3), "rank": 2}, r"rank times the fields\. Use 1,4,2"),
         ({"kind": "pikan", "rank": 2}, "A pikan has no rank"),
         ({"shape": (1, 10**6, 1)}, "Choose a smaller network"),
     ],

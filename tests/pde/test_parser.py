@@ -90,6 +90,8 @@ def test_a_message_marks_the_mistake():
         ("u = (x + 1", r"expected '\)' here"),
         ("u = x +", "expected a number, a name or"),
         ("u = sine(x)", "unknown function 'sine'. Did you mean sin"),
+        ("u = np.sin(x)", "Write a function without its module"),
+        ("du/dt = 1", "Write a derivative with a suffix, such as u_x"),
         ("u = sin x", r"Write sin\(...\)"),
         ("u(0) = 1", "write u without arguments"),
         ("u_z = 0", r"'z' is not made of the axes \(x, t, theta\)"),

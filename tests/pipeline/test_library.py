@@ -53,6 +53,20 @@ def test_one_source_needs_no_list(frame):
         assert kan2hls.train_all(source, labels="y", form="float", epochs=1) == ["t-kan"]
 
 
+def test_a_data_frame_is_one_source(frame):
+    assert kan2hls.train_all(frame, labels="y", form="float", epochs=1) == ["table-kan"]
+
+
+def test_values_of_the_wrong_kind_are_refused(frame):
+    with pytest.raises(kan2hls.InputError, match="shape is the text '2,3,1'"):
+        train(frame, shape="2,3,1")
+    with pytest.raises(kan2hls.InputError, match=r"not a str\. Get one from kan2hls\.load"):
+        kan2hls.predict("table-kan", frame)
+    with pytest.raises(kan2hls.InputError, match="an estimator's to_model"):
+        kan2hls.save(kan2hls.KANClassifier(), "m")
+    assert not list(Path().iterdir())
+
+
 def test_an_unknown_keyword_is_refused(frame):
     with pytest.raises(kan2hls.InputError, match="There is no option 'budget' here"):
         train(frame, budget=3)

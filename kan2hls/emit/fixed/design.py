@@ -143,13 +143,16 @@ def _warn_of_lost_values(title: str, model: Model, form: Form, formats: dict[int
     for code in form.codes:
         if given := formats.get(code.column):
             cells = model.vectors[:, code.column]
-            moved = np.abs(code(given.value(given.nearest(cells))) - code(cells))
+            held = given.value(given.nearest(cells))
+            moved = np.abs(code(held) - code(cells))
             if moved.sum() > MAX_MEAN_SHIFT * len(cells) * 2 ** max(code.bits - 8, 0):
+                fault, remedy = "coarse", "more fraction bits (s16.8) or a smaller gain (s16*0.01)"
+                if np.nanmax(abs(held - cells)) > abs(given.gain):
+                    fault, remedy = "narrow", "more bits, or a larger gain and an offset (s16*4+5)"
                 log.warning(
-                    f"{title}: the format {given.text} cannot hold the values of "
+                    f"{title}: the format {given.text} is too {fault} for the values of "
                     f"{model.schema.columns[code.column].name!r}, which run from "
-                    f"{np.nanmin(cells):.4g} to {np.nanmax(cells):.4g}. "
-                    "Give it fraction bits (s16.8) or a gain and an offset (s16*0.01+5)."
+                    f"{np.nanmin(cells):.4g} to {np.nanmax(cells):.4g}. Give it {remedy}."
                 )
 
 

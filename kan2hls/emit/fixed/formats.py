@@ -59,8 +59,10 @@ def column_formats(schema: Schema, requests: tuple[str, ...]) -> dict[int, Forma
     formats: dict[int, Format] = {}
     for request in sorted(requests, key=lambda request: "=" in request):
         name, named, text = request.rpartition("=")
-        if named and name not in names:
-            close = nearest(name, names)
+        close = name if name in names else nearest(name, names)
+        if close and close.casefold() == name.casefold():
+            name = close
+        elif named:
             raise InputError(
                 f"--input-format names the column {name!r}, which this model does not have. "
                 + (f"Did you mean {close!r}?" if close else "Its manifest.json lists the inputs.")

@@ -100,7 +100,9 @@ def test_a_format_that_loses_the_values_earns_a_warning(tmp_path, caplog):
     export(tmp_path, sensor_model(), "fixed", input_formats=("s16",))
     assert not caplog.text
     export(tmp_path, sensor_model(), "fixed", input_formats=("flow=u8",))
-    assert "the format u8 cannot hold the values of 'flow', which run from" in caplog.text
+    assert "the format u8 is too narrow for the values of 'flow', which run from" in caplog.text
+    export(tmp_path, sensor_model(), "fixed", input_formats=("FLOW=s16*500",))
+    assert "is too coarse for the values of 'flow'" in caplog.text
 
 
 @pytest.mark.parametrize(
