@@ -27,7 +27,7 @@ from kan2hls.tools.yosys import measure
 from kan2hls.train.floating import FloatOptions, train_float
 
 CASES = (
-    *("moons:6", "wine:50"),
+    *("moons:6", "wine:50", "wine:39"),
     *("dry-bean:125", "dry-bean:100", "mushroom:280", "mushroom:120"),
 )
 # The best rival's point nearest our accuracy, on the same rows and by the same count.

@@ -15,9 +15,9 @@ from kan2hls.train.search.logic.rules import most_nodes, start_from_rules
 from kan2hls.train.search.logic.simulation import CODES
 from kan2hls.train.search.structures import Logic
 
-# The work for a mesh of 100 LUTs, for each gradient step that the other structures get. Rules get
-# as much, and the mesh that starts from them a share more.
-WORK_PER_STEP = 2_000_000
+# The work for a mesh of 100 LUTs on 10,000 real rows, for each gradient step that the other
+# structures get. Rules get as much, and the mesh that starts from them a share more.
+WORK_PER_STEP = 1_050_000
 AFTER_RULES = 0.65
 VISIT_WORK = 150_000
 ROUNDS = 50
@@ -40,9 +40,10 @@ def ladder(
     """Yield a form and its LUTs for each size that the rows have a use for."""
     # A larger mesh only learns the rows by heart, or takes too long.
     most, classes = min(60 + lessons.rows / 10, 800), lessons.rewards.shape[1]
+    effort = steps * WORK_PER_STEP * np.clip(lessons.rows / 10_000, 0.5, 4) ** 0.5
     random, mesh = np.random.default_rng(seed), None
     for size in [size for size in sizes if size < most] or [most]:
-        work, course = steps * WORK_PER_STEP * min(size / 100, 2) ** 0.5, TRIMMING
+        work, course = effort * min(size / 100, 2) ** 0.5, TRIMMING
         # A mesh can be trimmed a little. For a much smaller size, a fresh one is far better.
         if mesh and size > 0.8 * mesh.wiring.luts():
             work /= 3
