@@ -12,7 +12,7 @@ from kan2hls.circuit.adders import order_adders
 from kan2hls.circuit.builder import Builder
 from kan2hls.circuit.interpolation import interpolate
 from kan2hls.circuit.merging import merge_tables
-from kan2hls.circuit.netlist import Circuit
+from kan2hls.circuit.netlist import Circuit, Constant, Lookup
 from kan2hls.model.arrays import Ints, require
 from kan2hls.model.model import Form
 from kan2hls.model.network import Layer
@@ -119,6 +119,16 @@ def _choose_class(builder: Builder, scores: list[Signal]) -> int:
     """Return the index of the first largest score, by a tournament."""
     if len(scores) == 1:
         return builder.greater(scores[0].node, builder.constant(-scores[0].offset))
+    nodes = [builder.nodes[score.node] for score in scores]
+    tables = [node for node in nodes if not isinstance(node, Constant)]
+    if all(isinstance(node, Lookup) for node in tables) and len({t.operands for t in tables}) == 1:
+        # Scores that one address decides need no tournament.
+        (address,) = tables[0].operands
+        every = np.arange(builder.ranges[address].high + 1)
+        values = (
+            node.apply(every) + score.offset for node, score in zip(nodes, scores, strict=True)
+        )
+        return builder.lookup(address, np.argmax(np.broadcast_arrays(*values), axis=0))
     # One constant may be taken from every score: the one that leaves them all unsigned.
     floor = min(builder.ranges[score.node].low + score.offset for score in scores)
     players = [

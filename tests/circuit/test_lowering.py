@@ -10,6 +10,10 @@ from kan2hls.circuit.interpreter import run
 from kan2hls.circuit.lowering import lower, translate
 from kan2hls.circuit.merging import merge_tables
 from kan2hls.circuit.pipelining import pipeline
+from kan2hls.model.codes import Code
+from kan2hls.model.model import Form
+from kan2hls.model.network import Layer, Network
+from kan2hls.model.terms import Table
 from tests.support.fixed_networks import evaluate, random_codes, random_form
 
 seeds = st.integers(0, 2**32)
@@ -41,3 +45,17 @@ def test_every_value_lies_in_its_proven_range(seed):
     values = run(op.Circuit(circuit.nodes, tuple(range(len(circuit.nodes)))), random_codes(form))
     for column, span in zip(values.T, circuit.ranges, strict=True):
         assert span.low <= column.min() and column.max() <= span.high
+
+
+def test_many_scores_of_one_address_become_one_table_of_classes():
+    entries = np.random.default_rng(0).integers(9, size=(1, 120, 128))
+    entries[:, 5] = 0
+    bias = np.arange(120.0) % 3
+    form = Form(
+        Network(1, (Layer((Table(np.arange(1), np.arange(120), entries),), bias),)), (Code(0, 7),)
+    )
+    circuit, codes = lower(form), np.arange(128)[:, None]
+    assert [type(node) for node in circuit.nodes] == [op.Input, op.Lookup]
+    np.testing.assert_array_equal(
+        run(circuit, codes)[:, 0], evaluate(form.network, codes).argmax(1)
+    )

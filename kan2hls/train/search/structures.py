@@ -55,7 +55,7 @@ def structures(kind: str, classes: int) -> list[Structure]:
         table((3,) * 4, states=states),
         table((2,) * 4),
         table((3, 3)),
-        table((3, 3), wire_error=0.7),
+        table((3, 3), wire_error=0.7) if classes <= 8 else table((4, 4)),
         Shape(),
         Shape(wire_error=0.7),
         floor,
