@@ -24,12 +24,12 @@ ROUNDS = 50
 # The nodes on a path, by the logarithm of the size. Synthesis would widen longer ones for speed.
 DEPTHS = (3, 8)
 # The size over a run, as (share of the run, share of the target).
-GROWING = np.array([(0, 0.2), (0.3, 1.3), (0.4, 1.3), (0.8, 1)])
-TRIMMING = np.array([(0, 1.1), (0.4, 1.1), (0.8, 1)])
-TEMPERATURE = 0.2  # in prices of one LUT, at the start
+GROWING = np.array([(0, 0.2), (0.3, 1.3), (0.4, 1.3), (0.8, 1), (1, 0.98)])
+TRIMMING = np.array([(0.8, 1), (1, 0.98)])
+TEMPERATURE = 0.1  # in prices of one LUT, at the start
 # Rows that stay wrong count up to exp(STRESS) times, which leads out of poor arrangements. That
 # fades, and ends at this share of the run.
-STRESS, SETTLING = 1.5, 0.8
+STRESS, SETTLING = 1.2, 0.8
 WINDOW_MOVES = 0.3
 FIRST_CUT_ROWS = 6000
 
@@ -91,10 +91,16 @@ def _anneal(
     course: Floats,
     random: np.random.Generator,
 ) -> Wiring:
-    """Return the best wiring within the size that a late round ended on, or else the smallest."""
+    """Return the best finished wiring that is within the size, or else the smallest."""
     wiring, price, size = mesh.wiring, 0.003 * len(mesh.rewards) / size, max(round(size), 1)
     depth, endings = int(np.clip(np.log2(size) + 1.2, *DEPTHS)), []
-    mesh.fit_answers()
+
+    def record(reward: float) -> None:
+        endings.append((max(wiring.luts(), size), -reward, deepcopy(wiring)))
+
+    reward = mesh.fit_answers()
+    if course is TRIMMING:
+        record(reward)
     for done in np.linspace(0, 1, ROUNDS):
         aim = size * np.interp(done, *course.T)
         temperature = price * TEMPERATURE * max(0.95 - done, 0)
@@ -108,10 +114,10 @@ def _anneal(
                 _nudge_window(mesh, node, climate, random)
             else:
                 Visit(mesh, node, climate, random).improve()
-        reward, luts = mesh.fit_answers(), wiring.luts()
+        reward = mesh.fit_answers()
         if done >= SETTLING:
-            endings.append((max(luts, size), -reward, deepcopy(wiring)))
-        price *= np.exp(np.clip(climate.excess(luts), -0.3, 0.3))
+            record(reward)
+        price *= np.exp(np.clip(climate.excess(wiring.luts()), -0.3, 0.3))
     return min(endings, key=lambda ending: ending[:2])[2]
 
 

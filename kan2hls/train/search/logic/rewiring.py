@@ -26,6 +26,8 @@ SOFTNESS = 0.2
 INSERT, DISSOLVE, REBUILD = 0.25, 0.04, 0.2
 # Finding a node's rows takes time. It gets one more move for each so many of them.
 ROWS_PER_MOVE = 4000
+# A mesh grows no further beyond its aim than this, in the unit of `Climate.excess`.
+MAX_EXCESS = 0.3
 CHOICE_WORK = 150_000
 
 
@@ -117,7 +119,10 @@ class Visit:
             self._choose(stake, slot, room, price, SOFTNESS * (len(slots) - turn - 0.5))
         gain = self._fit(stake) - worth
         allowance = self.climate.temperature * self.random.exponential()
-        if gain + allowance > price * (wiring.luts() - len(self.claimed) - luts):
+        growth = wiring.luts() - len(self.claimed) - luts
+        # Nodes that came too cheaply would be dear to take out again.
+        crowded = growth > 0 and self.climate.excess(luts) > MAX_EXCESS
+        if gain + allowance > price * growth and not crowded:
             self.stake = stake
             return gain
         wiring.inputs[:], wiring.tables[:] = inputs, tables
