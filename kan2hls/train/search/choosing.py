@@ -33,8 +33,13 @@ class Chooser:
     candidates: list[Candidate] = field(default_factory=list)
     sizes: dict[Candidate, Size] = field(default_factory=dict)
 
-    def leaders(self, kin: Callable[[Trial], Hashable]) -> tuple[float, list[Candidate]]:
-        """Return the size worth refining, and the best try at it from each kin, best first."""
+    def leaders(
+        self, kin: Callable[[Trial], Hashable], lag: float
+    ) -> tuple[float, list[Candidate]]:
+        """Return the size worth refining, and the best try at it from each kin, best first.
+
+        Those that lose more than `lag` times what the best one does are left out.
+        """
         goal = max(self._pick(self.candidates).lut, 1)
         if self.budget is not None:
             larger = min(self.budget, 2 * goal + 4)
@@ -47,8 +52,11 @@ class Chooser:
             return (best - candidate.score + 0.002) * ratio ** (1.5 if ratio > 1 else 0.7)
 
         near = [c for c in self.candidates if c.lut <= 1.6 * goal + 2] or self.candidates
-        leaders = {kin(c.trial): c for c in sorted(near, key=loss_at_goal, reverse=True)}
-        return goal, sorted(leaders.values(), key=loss_at_goal)
+        # A far smaller try promises more than it may keep, so it counts only for want of another.
+        near = sorted(near, key=lambda c: (c.lut < 0.8 * goal, loss_at_goal(c)), reverse=True)
+        leaders = {kin(c.trial): c for c in near}
+        ranked = sorted(leaders.values(), key=loss_at_goal)
+        return goal, [c for c in ranked if loss_at_goal(c) <= lag * loss_at_goal(ranked[0])]
 
     def choose(self, front_size: int) -> tuple[Form, tuple[Form, ...]]:
         """Return the choice and the front, measuring until no other candidate promises more."""

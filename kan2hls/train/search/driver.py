@@ -27,11 +27,12 @@ MIN_STEPS = 100
 SURVEY_SIZES = (4000, 2000, 1000, 500, 270, 150, 85, 48, 27, 15, 8, 4)
 # Given a budget, the survey begins at so many times that, or at this size if it is larger.
 BEYOND_BUDGET, LEAST_START = 4, 270
-# Rounds of fresh starts at the size wanted: how many structures take part, and how many starts.
-HEATS = ((6, 8), (3, 12))
+# Rounds of fresh starts at the size wanted: the most structures that take part, how many times the
+# leader's loss they may have, and the number of starts.
+HEATS = ((6, 2.0, 8), (3, 1.3, 12))
 # The best starts run again, to sizes that are these shares of the size wanted.
 FINALISTS = 4
-FINAL_SIZES = (1.05, 0.99, 0.93, 0.87, 0.8)
+FINAL_SIZES = (1.05, 1.0, 0.95, 0.9, 0.84)
 # A circuit may take one cycle, and one more for each so many LUTs.
 LUTS_PER_CYCLE = 64
 
@@ -78,15 +79,15 @@ def search(
         trials = [Trial(structure, sizes, steps, next(seeds)) for structure in survey]
         chooser.candidates += attempt(trials, "Trying structures")
         # Runs of one structure differ more by their start than by their length.
-        for field, starts in HEATS:
-            goal, leaders = chooser.leaders(lambda trial: trial.structure)
+        for field, lag, starts in HEATS:
+            goal, leaders = chooser.leaders(lambda trial: trial.structure, lag)
             picks = islice(cycle(leaders[:field]), max(round(starts * breadth), 2))
             trials = [
                 Trial(pick.trial.structure, (0.97 * goal,), 3 * steps, next(seeds), pick.overhead)
                 for pick in picks
             ]
             chooser.candidates += attempt(trials, "Trying more starts")
-        goal, leaders = chooser.leaders(lambda trial: trial.seed)
+        goal, leaders = chooser.leaders(lambda trial: trial.seed, np.inf)
         sizes = tuple(share * goal for share in FINAL_SIZES)
         finalists = leaders[: max(round(FINALISTS * breadth), 2)]
         trials = [

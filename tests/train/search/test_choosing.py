@@ -53,3 +53,14 @@ def test_a_budget_too_small_names_the_size_that_would_do():
 
 def test_a_larger_circuit_that_gains_next_to_nothing_is_left_off_the_front():
     assert [point.metrics.lut for point in choose(None)[1]][-1] == 95
+
+
+def test_a_structure_leads_by_its_try_at_the_goal_and_laggards_drop_out():
+    def candidate(structure, lut, score):
+        return Candidate(Trial(Shape((structure,)), (), 0, 0), None, lut, 1, score, 1.0)
+
+    tries = [(0, 30, 0.90), (0, 100, 0.91), (1, 100, 0.92), (2, 100, 0.8), (3, 900, 0.93)]
+    exam = Exam(np.zeros((2, 1)), np.eye(2) / 2, rows=2000, copies_only=False)
+    chooser = Chooser(exam, 100, None, [candidate(*each) for each in tries])
+    goal, leaders = chooser.leaders(lambda trial: trial.structure, lag=2)
+    assert (goal, [leader.score for leader in leaders]) == (100, [0.92, 0.91])
