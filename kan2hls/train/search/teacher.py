@@ -48,8 +48,8 @@ def fit_teacher(
 ) -> Teacher:
     """Blend classifiers and the float form. `rows` holds features; `splits` judge the members.
 
-    With one split, its held-out rows stay unseen. With several, the members that were chosen are
-    fitted again on all rows, and the float form, which has seen them all, gets one fixed share.
+    The float form may have seen the held-out rows, so it gets at most half. With several splits it
+    gets one fixed share, and the members that were chosen are fitted again on all rows.
     """
     estimators = _estimators(len(rows), rows.values.shape[1], seed)
     fitted = [[_fit(e, rows.take(kept), classes) for kept, _ in splits] for e in estimators]
@@ -67,7 +67,11 @@ def fit_teacher(
     ]
     handicaps = np.zeros(len(guesses))
     handicaps[len(estimators) - 2 : len(estimators)] = TREE_HANDICAP
-    shares = _blend(np.stack(guesses), np.eye(classes)[truth], handicaps)
+    votes, labels = np.stack(guesses), np.eye(classes)[truth]
+    shares = _blend(votes, labels, handicaps)
+    if len(splits) == 1 and shares[-1] > shares.sum() / 2:
+        others = _blend(votes[:-1], labels, handicaps[:-1])
+        shares = np.append(others, others.sum())
     chosen = np.flatnonzero(shares)
     if len(splits) == 1:
         members, weights = [fitted[index][0] for index in chosen], shares[chosen]

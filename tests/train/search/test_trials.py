@@ -17,6 +17,7 @@ from kan2hls.train.search.sums.hard import harden
 from kan2hls.train.search.sums.polish import polish
 from kan2hls.train.search.sums.soft import SoftNet
 from kan2hls.train.search.sums.truth import fit_truth
+from kan2hls.train.search.teacher import fit_teacher
 from kan2hls.train.search.trials import Trial, run_trial
 
 SHAPES = [
@@ -119,3 +120,14 @@ def test_class_weights_shape_the_rewards(dataset, untrained):
     lessons, exam = distil(weighted, untrained.network, 5000, seed=0)
     assert lessons.rewards[:, 2].sum() > 0.85 * lessons.rewards.sum()
     assert exam.rewards[:, 2].sum() > 0.85
+
+
+def test_a_float_form_that_knows_the_validation_rows_is_only_half_of_the_teacher():
+    rng = np.random.default_rng(0)
+    rows = Rows(rng.standard_normal((400, 2)), rng.integers(2, size=400))
+    split = (np.arange(300), np.arange(300, 400))
+
+    def by_heart(features):
+        return 20 * np.eye(2)[rows.targets[(features[:, :1] == rows.values[:, 0]).argmax(axis=1)]]
+
+    assert fit_teacher(rows, [split], 2, by_heart, seed=0).weights[-1] == pytest.approx(0.5)
