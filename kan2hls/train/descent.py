@@ -13,10 +13,9 @@ from kan2hls.data.dataset import Rows
 from kan2hls.progress import track
 from kan2hls.train.adam import Adam
 from kan2hls.train.objective import Batch, Objective
+from kan2hls.train.options import FEW_ROWS
 
 EPOCHS = 300
-# With fewer training rows, the chosen run is repeated with the validation rows added.
-FEW_ROWS = 20_000
 BATCH_ROWS = 512
 RATE = 0.02
 SLOWDOWN = 0.3

@@ -15,7 +15,7 @@ from kan2hls.train import descent, teaching, tran
 from kan2hls.train.grids import Grid
 from kan2hls.train.networks import Kan, Mlp, Stack
 from kan2hls.train.objective import Objective
-from kan2hls.train.options import FloatOptions, choose_shape
+from kan2hls.train.options import FEW_ROWS, FloatOptions, choose_shape
 from kan2hls.train.pruning import prune
 from kan2hls.train.scoring import scored
 from kan2hls.train.threads import one_thread
@@ -50,7 +50,7 @@ def train_float(dataset: Dataset, kind: str, options: FloatOptions) -> Form:
             f"The loss stopped being finite in epoch {len(run.train) + 1}, so training ended "
             "there, with the best finite state before it."
         )
-    elif default and has_validation and len(dataset.train) < descent.FEW_ROWS:
+    elif default and has_validation and len(dataset.train) < FEW_ROWS:
         # The score is taken first, while the validation rows are still unseen.
         no_rows = dataset.train.take(slice(0))
         with np.errstate(divide="ignore", invalid="ignore"):

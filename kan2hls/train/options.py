@@ -10,6 +10,8 @@ from kan2hls.errors import InputError
 
 METHODS = ("default", "tran", "tran-mse")
 LIMITS = {"grid": 200, "order": 10, "epochs": 100_000}
+# With fewer training rows, the chosen run is repeated with the validation rows added.
+FEW_ROWS = 20_000
 MAX_LAYERS = 16
 MAX_WIDTH = 1024
 MAX_PARAMETERS = 2_000_000

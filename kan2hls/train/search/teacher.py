@@ -24,6 +24,7 @@ from kan2hls.circuit.inference import probabilities
 from kan2hls.data.dataset import Rows
 from kan2hls.model.arrays import Floats, Ints
 from kan2hls.model.network import Network
+from kan2hls.train.options import FEW_ROWS
 
 Member = Callable[[Floats], Floats]  # features -> class probabilities
 
@@ -48,8 +49,8 @@ def fit_teacher(
 ) -> Teacher:
     """Blend classifiers and the float form. `rows` holds features; `splits` judge the members.
 
-    The float form may have seen the held-out rows, so it gets at most half. With several splits it
-    gets one fixed share, and the members that were chosen are fitted again on all rows.
+    Under FEW_ROWS, the float form has seen the held-out rows, so it gets at most half. With several
+    splits it gets one fixed share, and the members that were chosen are fitted again on all rows.
     """
     estimators = _estimators(len(rows), rows.values.shape[1], seed)
     fitted = [[_fit(e, rows.take(kept), classes) for kept, _ in splits] for e in estimators]
@@ -69,7 +70,7 @@ def fit_teacher(
     handicaps[len(estimators) - 2 : len(estimators)] = TREE_HANDICAP
     votes, labels = np.stack(guesses), np.eye(classes)[truth]
     shares = _blend(votes, labels, handicaps)
-    if len(splits) == 1 and shares[-1] > shares.sum() / 2:
+    if len(splits) == 1 and len(splits[0][0]) < FEW_ROWS and shares[-1] > shares.sum() / 2:
         others = _blend(votes[:-1], labels, handicaps[:-1])
         shares = np.append(others, others.sum())
     chosen = np.flatnonzero(shares)
