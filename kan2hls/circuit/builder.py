@@ -157,7 +157,7 @@ class Builder:
                 constant, other = (a, b) if ranges[0].constant else (b, a)
                 return self.scale(other, self.ranges[constant].low)
             case op.Lookup((a,), entries) if bits := _copied_bits(entries, ranges[0]):
-                return self._gather(a, bits)
+                return self.narrow(self._gather(a, bits), span)
         return None
 
     def _gather(self, node: int, bits: dict[int, int]) -> int:

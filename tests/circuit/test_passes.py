@@ -101,3 +101,10 @@ def test_a_table_that_only_picks_bits_is_wiring():
     circuit = builder.finish([builder.lookup(x, picked), builder.lookup(x, picked ^ 4)])
     assert len(kinds(circuit, op.Lookup)) == 1
     np.testing.assert_array_equal(run(circuit, codes[:, None]).T, [picked, picked ^ 4])
+
+
+def test_a_table_turned_into_wiring_keeps_its_range():
+    builder = Builder()
+    swapped = builder.lookup(builder.input(0, 2), [0, 2, 1])
+    circuit = builder.finish([swapped])
+    assert not kinds(circuit, op.Lookup) and circuit.ranges[-1] == op.Range(0, 2)

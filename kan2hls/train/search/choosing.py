@@ -21,6 +21,8 @@ MAX_NOISE = 0.0025
 FRONT_GAIN = 0.002
 # A useful circuit gains at least this share of what the best one gains over a constant answer.
 USEFUL = 0.5
+# Below this size, tries vary too much for a structure to be judged by a few, and cost little.
+TINY_LUTS = 16
 # Pairs measured before the choice starts to play safe.
 PATIENCE = 4
 
@@ -53,7 +55,8 @@ class Chooser:
 
         near = [c for c in self.candidates if c.lut <= 1.6 * goal + 2] or self.candidates
         # A far smaller try promises more than it may keep, so it counts only for want of another.
-        near = sorted(near, key=lambda c: (c.lut < 0.8 * goal, loss_at_goal(c)), reverse=True)
+        least, lag = (0, np.inf) if goal < TINY_LUTS else (0.8 * goal, lag)
+        near = sorted(near, key=lambda c: (c.lut < least, loss_at_goal(c)), reverse=True)
         leaders = {kin(c.trial): c for c in near}
         ranked = sorted(leaders.values(), key=loss_at_goal)
         return goal, [c for c in ranked if loss_at_goal(c) <= lag * loss_at_goal(ranked[0])]

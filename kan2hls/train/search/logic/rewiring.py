@@ -87,17 +87,11 @@ class Visit:
 
     def _move(self, worth: float) -> float:
         """Try one random move, and return what it has gained."""
-        wiring, chance, slots = (
-            self.wiring,
-            self.random.random(),
-            self.random.permutation(LUT_INPUTS),
-        )
+        wiring, room = self.wiring, self.room
+        chance, slots = self.random.random(), self.random.permutation(LUT_INPUTS)
         inputs, tables, luts = wiring.inputs.copy(), wiring.tables.copy(), wiring.luts()
-        stake, price = (
-            replace(self.stake, cells=self.stake.cells.copy()),
-            self.climate.price_at(luts),
-        )
-        room = self.room
+        stake = replace(self.stake, cells=self.stake.cells.copy())
+        price = self.climate.price_at(luts)
         if chance < INSERT:
             source = wiring.inputs[stake.node, slots[0]]
             too_deep = (self.depths[source] if source < wiring.zero else 0) >= room
