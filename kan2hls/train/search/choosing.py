@@ -147,6 +147,6 @@ class Chooser:
         metrics = Metrics(lut=self.sizes[candidate].lut)
         if self.exam.copies_only:
             note = "Rows are few: its validation accuracy is on noisy copies of them."
-            scores = {"validation_accuracy": candidate.score + candidate.doubt}
+            scores = {"validation_accuracy": candidate.score}
             metrics = replace(metrics, scores=scores, notes=(note,))
         return replace(candidate.form, metrics=metrics)

@@ -4,7 +4,7 @@ import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
 from kan2hls.data.dataset import Rows
-from kan2hls.model.arrays import Floats
+from kan2hls.model.arrays import Floats, Ints
 from kan2hls.train.search.axes import Axis, places
 
 NEIGHBOURS = 6
@@ -12,7 +12,9 @@ NEIGHBOURS = 6
 STRIDE = 0.7
 # The noise on a copy, in deviations within a class: NOISE * sqrt(columns / rows), up to a limit.
 NOISE = 2.5
-MAX_NOISE = 0.7
+MAX_NOISE = 0.6
+# This share of its variance follows the class's shape, so that copies stay near a thin class.
+ALONG_CLASS = 0.6
 
 
 def noise_for(rows: Rows) -> float:
@@ -37,11 +39,16 @@ def copies(
     sizes = np.bincount(rows.targets)
     labels = rows.targets[origin]
 
+    def classmates() -> Ints:
+        return by_class[sizes.cumsum()[labels] - 1 - random.integers(sizes[labels])]
+
+    # Half of (a - b + c - d) spreads as the class does, in all columns together.
+    a, b, c, d = (classmates() for _ in range(4))
     values = np.empty((count, len(axes)), order="F")
     for axis in axes:
         cells = rows.values[:, axis.column]
         own = cells[origin]
-        classmate = cells[by_class[sizes.cumsum()[labels] - 1 - random.integers(sizes[labels])]]
+        classmate = cells[classmates()]
         if axis.levels:
             values[:, axis.column] = np.where(random.random(count) < noise**2, classmate, own)
             continue
@@ -49,7 +56,9 @@ def copies(
         gaps = np.nan_to_num(abs(classmate - own))[:10_000]
         deviation = gaps.clip(max=np.quantile(gaps, 0.9)).mean()
         moved = own + stride * np.nan_to_num(cells[partner] - own)
-        moved += noise * deviation * random.standard_normal(count)
+        along = np.nan_to_num(cells[a] - cells[b] + cells[c] - cells[d]) / 2
+        moved += noise * ALONG_CLASS**0.5 * along
+        moved += noise * (1 - ALONG_CLASS) ** 0.5 * deviation * random.standard_normal(count)
         if axis.steps is not None and len(steps := np.unique(cells[~np.isnan(cells)])):
             nearest = steps[np.searchsorted((steps[1:] + steps[:-1]) / 2, moved)]
             moved = np.where(np.isnan(own), own, nearest)

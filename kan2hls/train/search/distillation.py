@@ -15,6 +15,7 @@ from kan2hls.train.search.teacher import fit_teacher
 # With fewer validation rows, all rows are learned from and the teacher is cross-validated.
 MIN_VALIDATION_ROWS = 100
 FOLDS = 5
+JUDGING_COPIES = 4  # of each row, on which the folds also judge
 MAX_ROWS = 60_000
 MAX_AXES = 96
 # Rows that the teacher is this sure of are thinned out, and those left count for more.
@@ -39,12 +40,13 @@ def distil(dataset: Dataset, network: Network, count: int, seed: int) -> tuple[L
     else:
         splits = [(np.arange(len(train)), np.arange(len(train), len(known)))]
     classes = len(schema.classes)
-    features = Rows(schema.encode(known.values), known.targets)
-    teacher = fit_teacher(features, splits, classes, network, seed)
     weights = np.ones(classes) if dataset.class_weights is None else dataset.class_weights
-    axes = learn_axes(schema, train)
+    axes, noise = learn_axes(schema, train), noise_for(train)
+    rounds = JUDGING_COPIES if few else 1
+    moved = np.split(schema.encode(copies(known, axes, rounds * len(known), noise, random)), rounds)
+    features = Rows(schema.encode(known.values), known.targets)
+    teacher = fit_teacher(features, moved, splits, classes, network, seed)
 
-    noise = noise_for(train)
     values = copies(train, axes, count, noise, random)
     probabilities = teacher(schema.encode(values))
     sure = probabilities.max(axis=1) > SURE

@@ -45,9 +45,17 @@ class Teacher:
 
 
 def fit_teacher(
-    rows: Rows, splits: list[tuple[Ints, Ints]], classes: int, network: Network, seed: int
+    rows: Rows,
+    moved: list[Floats],
+    splits: list[tuple[Ints, Ints]],
+    classes: int,
+    network: Network,
+    seed: int,
 ) -> Teacher:
     """Blend classifiers and the float form. `rows` holds features; `splits` judge the members.
+
+    A member that is right on real rows may be wrong just beside them, where it has to teach. So
+    half of its loss is taken on `moved`: copies of `rows`, each with the label of its original.
 
     Under FEW_ROWS, the float form has seen the held-out rows, so it gets at most half. With several
     splits it gets one fixed share, and the members that were chosen are fitted again on all rows.
@@ -60,18 +68,20 @@ def fit_teacher(
 
     if len(splits) == 1:
         fitted.append([own])
-    held = [rows.take(index) for _, index in splits]
-    truth = np.concatenate([part.targets for part in held])
+    views = [rows.values] * len(moved) + moved
+    held = [np.concatenate([view[index] for view in views]) for _, index in splits]
+    truth = np.concatenate([np.tile(rows.targets[index], len(views)) for _, index in splits])
     guesses = [
-        np.concatenate([member(part.values) for member, part in zip(fits, held, strict=True)])
+        np.concatenate([member(part) for member, part in zip(fits, held, strict=True)])
         for fits in fitted
     ]
     handicaps = np.zeros(len(guesses))
     handicaps[len(estimators) - 2 : len(estimators)] = TREE_HANDICAP
-    votes, labels = np.stack(guesses), np.eye(classes)[truth]
-    shares = _blend(votes, labels, handicaps)
+    # All views of a row together count as one row.
+    errors = (np.stack(guesses) - np.eye(classes)[truth]) / np.sqrt(len(views))
+    shares = _blend(errors, handicaps)
     if len(splits) == 1 and len(splits[0][0]) < FEW_ROWS and shares[-1] > shares.sum() / 2:
-        others = _blend(votes[:-1], labels, handicaps[:-1])
+        others = _blend(errors[:-1], handicaps[:-1])
         shares = np.append(others, others.sum())
     chosen = np.flatnonzero(shares)
     if len(splits) == 1:
@@ -117,18 +127,17 @@ def _fit(estimator: Any, rows: Rows, classes: int) -> Member:
     return lambda features: fitted.predict_proba(features.astype(np.float32)) @ spread
 
 
-def _blend(guesses: Floats, truth: Floats, handicaps: Floats) -> Floats:
+def _blend(errors: Floats, handicaps: Floats) -> Floats:
     """Return each member's share, out of BLEND_ROUNDS.
 
     Members are picked in turn, each time the one that lowers the loss most. Few rows pick by
     luck, so half of the shares go to all members that those rows cannot tell from the best.
     """
-    shares = np.zeros(len(guesses))
+    shares = np.zeros(len(errors))
     for count in range(1, BLEND_ROUNDS + 1):
-        blends = (np.tensordot(shares, guesses, 1) + guesses) / count
-        losses = ((blends - truth) ** 2).sum(axis=(1, 2))
+        losses = ((np.tensordot(shares, errors, 1) + errors) ** 2).sum(axis=(1, 2))
         shares[(losses * (1 + (shares @ handicaps + handicaps) / count)).argmin()] += 1
-    alone = ((guesses - truth) ** 2).sum(axis=(1, 2)) * (1 + handicaps)
+    alone = (errors**2).sum(axis=(1, 2)) * (1 + handicaps)
     odds = np.exp((alone.min() - alone) / 2)
     shares = (shares + BLEND_ROUNDS * odds / odds.sum()) / 2
     return np.where(shares > 0.2, shares, 0)

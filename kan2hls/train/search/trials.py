@@ -12,12 +12,8 @@ from kan2hls.train.search.forms import without_unread_codes
 from kan2hls.train.search.lessons import Exam, Lessons
 from kan2hls.train.search.logic.ladder import ladder as logic_ladder
 from kan2hls.train.search.measuring import CLOCK_MHZ
-from kan2hls.train.search.structures import Logic, Shape, Structure
+from kan2hls.train.search.structures import Logic, Structure
 from kan2hls.train.search.sums.ladder import ladder as sum_ladder
-
-# Copies of few rows have more noise than real ones and fewer outliers, and both flatter sums. So
-# where only copies judge, a structure is marked down by this much for each layer of them.
-DOUBT = 0.004
 
 
 @dataclass(frozen=True)
@@ -37,13 +33,10 @@ class Candidate:
     latency: int
     score: float
     overhead: float
-    doubt: float = 0.0  # what was taken off the exam's score
 
 
 def run_trial(trial: Trial, lessons: Lessons, exam: Exam) -> list[Candidate]:
     """Return a candidate for each size that the structure has a use for."""
-    layers = 1 + bool(trial.structure.hidden) if isinstance(trial.structure, Shape) else 0
-    doubt = DOUBT * layers * exam.copies_only
 
     def judge(form: Form, counted: float) -> Candidate:
         circuit = lower(form)
@@ -51,7 +44,7 @@ def run_trial(trial: Trial, lessons: Lessons, exam: Exam) -> list[Candidate]:
         form = replace(without_unread_codes(form, circuit), structure=str(trial.structure))
         overhead = min(max(lut / max(counted, 1), 0.5), 2.5)
         latency = pipeline(circuit, CLOCK_MHZ).latency
-        return Candidate(trial, form, lut, latency, score - doubt, overhead, doubt)
+        return Candidate(trial, form, lut, latency, score, overhead)
 
     course = [size / trial.overhead for size in trial.sizes], trial.steps, trial.seed, lessons
     if isinstance(trial.structure, Logic):

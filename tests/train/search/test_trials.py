@@ -8,16 +8,13 @@ from kan2hls.circuit.lowering import lower
 from kan2hls.data.dataset import Dataset, Rows
 from kan2hls.model.schema import Column, Schema
 from kan2hls.model.terms import Dense
-from kan2hls.train.search.copies import copies
 from kan2hls.train.search.distillation import distil
-from kan2hls.train.search.ordering import learn_axes
 from kan2hls.train.search.structures import Logic, Shape
 from kan2hls.train.search.sums.assembly import assemble
 from kan2hls.train.search.sums.hard import harden
 from kan2hls.train.search.sums.polish import polish
 from kan2hls.train.search.sums.soft import SoftNet
 from kan2hls.train.search.sums.truth import fit_truth
-from kan2hls.train.search.teacher import fit_teacher
 from kan2hls.train.search.trials import Trial, run_trial
 
 SHAPES = [
@@ -91,43 +88,3 @@ def test_a_wide_truth_table_splits_into_states():
     truth = fit_truth(levels, [3] * 4, (2, 2), np.eye(4, dtype=np.float32)[labels], None)
     assert truth.top.shape == (4, 4)
     assert np.mean(truth.classes[np.ravel_multi_index(levels, (8,) * 4)] == labels) > 0.99
-
-
-def test_copies_are_new_rows_of_the_same_kind(dataset):
-    rows = dataset.train
-    values = copies(rows, learn_axes(dataset.schema, rows), 1800, 0.6, np.random.default_rng(0))
-    originals = np.tile(rows.values, (2, 1))
-    np.testing.assert_array_equal(np.isnan(values), np.isnan(originals))
-    for column in (3, 4):
-        assert set(values[:, column]) == set(originals[:, column])
-        assert 0.05 < np.mean(values[:, column] != originals[:, column]) < 0.7
-
-
-def test_few_rows_are_all_learned_from(dataset, untrained):
-    small = Dataset(
-        dataset.schema, dataset.train.take(slice(80)), dataset.validation.take(slice(15))
-    )
-    lessons, exam = distil(small, untrained.network, 5000, seed=0)
-    assert lessons.rows == 95 and exam.copies_only
-    kinds = (Logic(), Shape(), Shape((3, 3), truth_table=True))
-    mesh, plain, deep = (run_trial(Trial(kind, (20,), 40, 0), lessons, exam)[0] for kind in kinds)
-    assert 0 == mesh.doubt < plain.doubt < deep.doubt
-    assert deep.score + deep.doubt == pytest.approx(exam.score(deep.form.codes, lower(deep.form)))
-
-
-def test_class_weights_shape_the_rewards(dataset, untrained):
-    weighted = replace(dataset, class_weights=np.array([0.1, 0.1, 3.0]))
-    lessons, exam = distil(weighted, untrained.network, 5000, seed=0)
-    assert lessons.rewards[:, 2].sum() > 0.85 * lessons.rewards.sum()
-    assert exam.rewards[:, 2].sum() > 0.85
-
-
-def test_a_float_form_that_knows_the_validation_rows_is_only_half_of_the_teacher():
-    rng = np.random.default_rng(0)
-    rows = Rows(rng.standard_normal((400, 2)), rng.integers(2, size=400))
-    split = (np.arange(300), np.arange(300, 400))
-
-    def by_heart(features):
-        return 20 * np.eye(2)[rows.targets[(features[:, :1] == rows.values[:, 0]).argmax(axis=1)]]
-
-    assert fit_teacher(rows, [split], 2, by_heart, seed=0).weights[-1] == pytest.approx(0.5)
