@@ -28,6 +28,8 @@ def merge_tables(circuit: Circuit) -> Circuit:
         best_saving, best_cone = 0.0, []
         for cone, leaves in _cuts(circuit, root):
             entries = _truth_table(circuit, cone, leaves)
+            if len(entries) > 2**cost.LUT_INPUTS and _are_luts(circuit, cone):
+                continue
             # A table inside an adder is free only for as long as it fits there.
             free = cost.inside_adder(circuit, root) and len(entries) < 2**cost.LUT_INPUTS
             saving = sum(luts[index] for index in cone)
@@ -48,6 +50,12 @@ def merge_tables(circuit: Circuit) -> Circuit:
         return builder.lookup(address, entries)
 
     return rewrite(circuit, rule)
+
+
+def _are_luts(circuit: Circuit, cone: list[int]) -> bool:
+    """Tell whether a cone is one-bit tables, which a table wider than a LUT would only deepen."""
+    logic = (index for index in cone if not isinstance(circuit.nodes[index], op.Wiring))
+    return all(isinstance(circuit.nodes[i], op.Lookup) and _bits(circuit, i) == 1 for i in logic)
 
 
 def _bits(circuit: Circuit, index: int) -> int:
