@@ -41,7 +41,8 @@ def distil(dataset: Dataset, network: Network, count: int, seed: int) -> tuple[L
         splits = [(np.arange(len(train)), np.arange(len(train), len(known)))]
     classes = len(schema.classes)
     weights = np.ones(classes) if dataset.class_weights is None else dataset.class_weights
-    axes, noise = learn_axes(schema, train), noise_for(train)
+    axes = learn_axes(schema, train)
+    noise = noise_for(train, axes)
     rounds = JUDGING_COPIES if few else 1
     moved = np.split(schema.encode(copies(known, axes, rounds * len(known), noise, random)), rounds)
     features = Rows(schema.encode(known.values), known.targets)

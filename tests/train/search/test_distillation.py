@@ -6,7 +6,7 @@ import pytest
 from kan2hls.data.dataset import Dataset, Rows
 from kan2hls.model.network import Layer, Network
 from kan2hls.model.schema import Column, Schema
-from kan2hls.train.search.copies import copies
+from kan2hls.train.search.copies import Noise, copies, noise_for
 from kan2hls.train.search.distillation import distil
 from kan2hls.train.search.ordering import learn_axes
 from kan2hls.train.search.teacher import fit_teacher
@@ -14,12 +14,23 @@ from kan2hls.train.search.teacher import fit_teacher
 
 def test_copies_are_new_rows_of_the_same_kind(dataset):
     rows = dataset.train
-    values = copies(rows, learn_axes(dataset.schema, rows), 1800, 0.6, np.random.default_rng(0))
+    axes = learn_axes(dataset.schema, rows)
+    values = copies(rows, axes, 1800, Noise(0.6, along=0.5), np.random.default_rng(0))
     originals = np.tile(rows.values, (2, 1))
     np.testing.assert_array_equal(np.isnan(values), np.isnan(originals))
     for column in (3, 4):
         assert set(values[:, column]) == set(originals[:, column])
         assert 0.05 < np.mean(values[:, column] != originals[:, column]) < 0.7
+
+
+def test_noise_follows_a_class_only_where_its_columns_predict_each_other(dataset):
+    rows = dataset.train
+    axes = learn_axes(dataset.schema, rows)
+    twins = rows.values.copy()
+    twins[:, 1] = twins[:, 0] + 0.1 * twins[:, 1]
+    loose = Rows(rows.values, np.arange(len(rows)) % 2)
+    assert noise_for(loose, axes).along < 0.05
+    assert noise_for(Rows(twins, loose.targets), axes).along > 0.7
 
 
 def test_few_rows_are_all_learned_from(dataset, untrained):
