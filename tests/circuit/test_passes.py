@@ -57,6 +57,15 @@ def test_narrow_logic_becomes_one_table():
     assert not kinds(circuit, op.Add | op.Greater)
 
 
+def test_one_bit_tables_never_merge_into_a_deeper_one():
+    builder = Builder()
+    x, y = builder.input(0, 7), builder.input(0, 15)
+    first = builder.lookup(y, np.arange(16) % 7 == 0)
+    both = builder.lookup(builder.concatenate(x, first, 1), np.arange(16) == 15)
+    circuit = merge_tables(builder.finish([both]))
+    assert max(node_levels(circuit, index) for index in range(len(circuit.nodes))) == 1
+
+
 @pytest.mark.parametrize("clock", [100, 250, 500])
 def test_no_stage_is_deeper_than_the_clock_allows(clock):
     for seed in range(20):
