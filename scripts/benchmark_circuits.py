@@ -26,10 +26,7 @@ from kan2hls.report.published import published_rows
 from kan2hls.tools.yosys import measure
 from kan2hls.train.floating import FloatOptions, train_float
 
-CASES = (
-    *("moons:6", "wine:50", "wine:39"),
-    *("dry-bean:125", "dry-bean:100", "mushroom:280", "mushroom:120"),
-)
+CASES = ("moons:6", "wine:50", "dry-bean:125", "mushroom:280")
 # The best rival's point nearest our accuracy, on the same rows and by the same count.
 RIVALS = {
     "moons": "96.83 at 13 (HGQ-LUT)",
