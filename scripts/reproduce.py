@@ -13,6 +13,7 @@ from typing import Any
 import click
 import numpy as np
 from pages import Table, cpu_seconds, publish, write_option
+from threadpoolctl import threadpool_limits
 
 import kan2hls
 from kan2hls.circuit.inference import predict
@@ -81,7 +82,8 @@ def microseconds(model: Model, form: str) -> float | None:
     values = np.resize(model.vectors, (TIMED_ROWS, model.vectors.shape[1]))
     work = partial(predict, model.schema, model.forms[form], values)
     work()
-    return 1e6 * cpu_seconds(work, at_least=0.3) / TIMED_ROWS
+    with threadpool_limits(1):
+        return 1e6 * cpu_seconds(work, at_least=0.3) / TIMED_ROWS
 
 
 def software(study: Study, as_tran: bool = False) -> Table:
