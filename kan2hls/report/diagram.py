@@ -227,4 +227,5 @@ def _column(items: Sequence[Item], height: float) -> Iterator[tuple[Item, float]
 
 
 def _text_width(names: list[str]) -> float:
-    return LETTER * max(map(len, names)) + 0.05
+    # Capitals are a third wider.
+    return LETTER * max(len(name) + sum(map(str.isupper, name)) / 3 for name in names) + 0.05
