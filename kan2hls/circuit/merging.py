@@ -27,9 +27,10 @@ def merge_tables(circuit: Circuit) -> Circuit:
             continue
         best_saving, best_cone = 0.0, []
         for cone, leaves in _cuts(circuit, root):
-            entries = _truth_table(circuit, cone, leaves)
-            if len(entries) > 2**cost.LUT_INPUTS and _are_luts(circuit, cone):
+            wide = sum(_bits(circuit, leaf) for leaf in leaves) > cost.LUT_INPUTS
+            if wide and _are_luts(circuit, cone):
                 continue
+            entries = _truth_table(circuit, cone, leaves)
             # A table inside an adder is free only for as long as it fits there.
             free = cost.inside_adder(circuit, root) and len(entries) < 2**cost.LUT_INPUTS
             saving = sum(luts[index] for index in cone)
