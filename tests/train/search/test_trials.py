@@ -82,6 +82,12 @@ def test_polishing_gains_on_what_is_built(shape, course, dataset):
     assert score() > damaged
 
 
+def test_a_candidate_scores_what_its_circuit_does_in_the_exam(course):
+    lessons, exam = course
+    found = run_trial(Trial(Shape((3, 3), truth_table=True), (20,), 40, 0), lessons, exam)[0]
+    assert found.score == pytest.approx(exam.score(found.form.codes, lower(found.form)))
+
+
 def test_a_wide_truth_table_splits_into_states():
     levels = list(np.random.default_rng(0).integers(8, size=(4, 40_000)))
     labels = (levels[0] > levels[1]) + 2 * (levels[2] + levels[3] > 7)
